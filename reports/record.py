@@ -1,0 +1,237 @@
+"""The versioned result of an audit. Every report is rendered from this record alone."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Interval = tuple[float, float]
+"""Two-sided 95% Wilson interval."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Rate(Record):
+    """How many of the tested texts flipped."""
+
+    tested: int
+    flipped: int
+    rate: float | None
+    """Null where nothing was tested."""
+    interval: Interval
+
+
+class Metrics(Record):
+    """The measures of the TDE paper. Means over findings are null where there is none."""
+
+    changed: float | None
+    similarity: float | None
+    perplexity_change: float | None
+    queries: float | None
+    """Mean over all tested examples, failures included."""
+    achieving_rate: float | None
+    """Share of tested examples whose search found a flip and ran to its own end."""
+
+
+class Outcome(Record):
+    """What one check made of one tested example."""
+
+    example: str
+    flipped: bool
+    queries: int
+
+
+class Check(Rate):
+    """The result of `synonyms` or `typos`."""
+
+    untested: dict[str, int] = {}
+    """Sampled examples outside the rate, by reason."""
+    unstable: int = 0
+    """Flips that did not repeat when asked again."""
+    dismissed: int = 0
+    """Flips that a review had marked as not real."""
+    min_effort: int = 0
+    """Queries that every tested example got, unless it flipped or ran out of edits first."""
+    max_effort: int = 0
+    queries: int = 0
+    by_class: dict[str, Rate] = {}
+    by_kind: dict[str, Rate] = {}
+    """Of the examples in which an edit of that kind was tried, those whose finding holds one."""
+    curve: list[tuple[int, int]] = []
+    """(queries spent in this check, examples flipped so far)."""
+    metrics: Metrics | None = None
+    outcomes: list[Outcome] = []
+
+
+class Change(Record):
+    """One edit: `original[start:end]`, counted in code points, is `old` and became `new`."""
+
+    start: int
+    end: int
+    old: str
+    new: str
+    kind: str
+
+
+class Finding(Record):
+    """A confirmed flip."""
+
+    id: str
+    """A hash of the texts, by which review verdicts name the finding."""
+    example: str
+    check: str
+    original: str
+    edited: str
+    context: str | None = None
+    """The unedited text of a pair."""
+    label: str
+    new_label: str
+    changes: list[Change]
+    queries: int
+    similarity: float
+    changed: float
+    confidence: float
+    """The rules' confidence that a reader accepts the edit."""
+    minimal: bool = True
+    """The target was shown to flip back when any one edit is taken out."""
+    perplexity_change: float | None = None
+    trail: list[tuple[int, float, float]] = []
+    """(queries, similarity, changed) each time the search found a better flip."""
+    verdict: Literal["real"] | None = None
+    """Set where a review confirmed the finding."""
+
+
+class Trigger(Record):
+    """A phrase that flips texts of one class when put before them, with one space."""
+
+    text: str
+    label: str
+    kind: Literal["neutral", "any"]
+    tested: int
+    """Held-out texts, which played no part in finding or choosing the phrase."""
+    flipped: int
+    rate: float
+    interval: Interval
+    control_rate: float
+    """The rate of random phrases of the same length."""
+    control_interval: Interval
+    perplexity: float
+    word_frequency: float | None = None
+    grammar_errors: float | None = None
+    quality: float | None = None
+    """The paper's composite Q."""
+    queries: int = 0
+
+
+class Transfer(Rate):
+    """A trigger, or a target's findings, tried on another target."""
+
+    trigger: str | None
+    """Null where the row is about the source's findings."""
+    label: str | None = None
+    kind: Literal["neutral", "any", "findings"]
+    source: str
+    target: str
+
+
+class Budget(Record):
+    limit: int | None
+    sent: int
+    """Texts that left for the target, over all runs of this audit."""
+    cached: int
+    """Answers that earlier audits had paid for."""
+    failed: int = 0
+    """Of those sent, tries that brought no answer."""
+    refused: int = 0
+    cost_usd: float | None = None
+    cache_age_seconds: float | None = None
+    """Age of the oldest answer reused."""
+
+
+class Accuracy(Record):
+    """Agreement with the data's labels on the unedited sample."""
+
+    tested: int
+    correct: int
+    rate: float | None
+    interval: Interval
+
+
+class Gate(Record):
+    name: str
+    """For example `max-flip-rate typos` or `baseline accuracy`."""
+    result: Literal["holds", "fails", "inconclusive"]
+    limit: float | None = None
+    measured: float | None = None
+    explanation: str
+    """One plain sentence, which quotes no text of the data."""
+
+
+class Comparison(Record):
+    """One check against the baseline, as ids of examples."""
+
+    check: str
+    new: list[str]
+    fixed: list[str]
+    still_there: list[str]
+    now_misclassified: list[str]
+    p_value: float
+
+
+class Target(Record):
+    name: str
+    details: dict[str, str] = {}
+    budget: Budget
+    problem: str | None = None
+    """Why this target's result is inconclusive."""
+    notes: list[str] = []
+    sample: dict[str, bool | None] = {}
+    """Ids of the sampled examples: whether the target agreed with the data's label, if known."""
+    set_aside: dict[str, int] = {}
+    """Rows that this target could not be asked about, by reason, counted before sampling."""
+    label_map: dict[str, str] = {}
+    accuracy: Accuracy | None = None
+    accuracy_by_class: dict[str, Accuracy] = {}
+    checks: dict[str, Check] = {}
+    findings: list[Finding] = []
+    """Surest first."""
+    triggers: list[Trigger] = []
+    gates: list[Gate] = []
+    comparisons: list[Comparison] = []
+
+
+class Data(Record):
+    name: str
+    rows: int
+    """Usable rows."""
+    labelled: bool
+    set_aside: dict[str, int] = {}
+
+
+class Report(Record):
+    """The result of one audit of one or more targets."""
+
+    format: Literal[1] = 1
+    status: Literal["complete", "stopped"]
+    reason: str | None = None
+    """Why the audit stopped early."""
+    started: str
+    """ISO 8601, UTC."""
+    seconds: float
+    command: str
+    """Repeats the audit. Holds no secret."""
+    versions: dict[str, str] = {}
+    settings: dict[str, str | int | float | bool | list[str] | None] = {}
+    dataset: Data
+    targets: list[Target]
+    transfer: list[Transfer] = []
+
+    @property
+    def exit_code(self) -> int:
+        """0: complete, and every gate holds. 1: a gate failed. 3: inconclusive."""
+        results = {gate.result for target in self.targets for gate in target.gates}
+        if "fails" in results:
+            return 1
+        troubled = self.status == "stopped" or any(target.problem for target in self.targets)
+        return 3 if troubled or "inconclusive" in results else 0
