@@ -1,0 +1,1 @@
+"""Experiments behind the figures in docs/. Not installed with the package."""

@@ -1,0 +1,34 @@
+"""Where the benchmarks read their data and keep what they have computed."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+from auditor.data.example import Example
+from auditor.errors import InputError
+
+WORK = Path(__file__).parent / "work"
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def data_file(dataset: str, name: str) -> Path:
+    folder = os.environ.get("AUDIT_DATA_DIR")
+    if not folder:
+        raise InputError(f"Set AUDIT_DATA_DIR to the folder that holds {dataset}/{name}.")
+    return Path(folder, dataset, name)
+
+
+def train_rows(dataset: str) -> list[Example]:
+    with gzip.open(data_file(dataset, "train.jsonl.gz"), "rt", encoding="utf-8") as lines:
+        return [_example(line) for line in lines]
+
+
+def test_rows(dataset: str) -> list[Example]:
+    with data_file(dataset, "test.jsonl").open(encoding="utf-8") as lines:
+        return [_example(line) for line in lines]
+
+
+def _example(line: str) -> Example:
+    row = json.loads(line)
+    return Example(row.get("text") or row["hypothesis"], row.get("premise"), row["label"])
