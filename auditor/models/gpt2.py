@@ -1,0 +1,142 @@
+"""Log-likelihoods of token sequences under GPT-2."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from auditor.connectors import int8
+from auditor.connectors.hf_batches import Batcher
+from auditor.models.loading import load
+
+MODEL = "openai-community/gpt2"
+WINDOW = 512
+OVERLAP = 64
+TREE_NODES = 384
+# Token ids run roughly from common to rare, so the first ones hold most of the probability.
+COMMON_TOKENS = 12_288
+
+
+class Gpt2:
+    """Every sequence is read after the start-of-text token, so its first token is scored too."""
+
+    def __init__(self) -> None:
+        self.loaded = load(MODEL)
+        self._start = self.loaded.tokenizer.bos_token_id
+        self._table = self.loaded.model.get_input_embeddings().weight
+        for block in self.loaded.model.h:
+            block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
+        sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
+        with torch.inference_mode():
+            states = self._states(input_ids=sample)
+            self._common = self._head(self._table[:COMMON_TOKENS], states)
+            self._rare = self._head(self._table[COMMON_TOKENS:], states)
+
+    def log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
+        """A sequence past the window is read in overlapping parts, each token scored once."""
+        owners, inputs, targets = [], [], []
+        for owner, row in enumerate(rows):
+            tokens = [self._start, *row]
+            for first in range(0, len(row), WINDOW - OVERLAP):
+                lead, last = min(first, OVERLAP), min(first + WINDOW - OVERLAP, len(row))
+                owners.append(owner)
+                inputs.append(tokens[first - lead : last])
+                targets.append([-1] * lead + row[first:last])
+        totals = [0.0] * len(rows)
+        if owners:
+            batcher = Batcher.on(self.loaded.device, self._start)
+            parts = batcher.run(self._score_batch, {"input_ids": inputs, "targets": targets})
+            for owner, part in zip(owners, parts.tolist(), strict=True):
+                totals[owner] += part
+        return totals
+
+    def tree_log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
+        """Close to `log_likelihoods`, and far cheaper for sequences that share their beginnings.
+
+        The sequences form a prefix tree, whose nodes pass through the model as one sequence in
+        which each sees only its ancestors. Rare tokens are left out of the normaliser. Rows come
+        in pairs that are compared, so a pair is never split between two trees.
+        """
+        totals: list[float] = []
+        tree = _Tree(self._start)
+        for index, row in enumerate(rows):
+            if index % 2 == 0 and len(tree.tokens) > TREE_NODES:
+                totals += self._score_tree(tree)
+                tree = _Tree(self._start)
+            tree.add(row[-WINDOW:])
+        return totals + self._score_tree(tree)
+
+    def _score_batch(self, batch: dict[str, Tensor]) -> Tensor:
+        targets = batch["targets"]
+        scored = (targets >= 0) & batch["attention_mask"].bool()
+        # Padding comes last, where no real token attends to it.
+        states = self._states(input_ids=batch["input_ids"])[scored]
+        normaliser = torch.cat(
+            [
+                torch.cat([self._common(part), self._rare(part)], 1).logsumexp(1)
+                for part in states.split(128)
+            ]
+        )
+        scores = torch.zeros(targets.shape, device=targets.device)
+        scores[scored] = self._logits(states, targets[scored]) - normaliser
+        return scores.sum(1)
+
+    @torch.inference_mode()
+    def _score_tree(self, tree: "_Tree") -> list[float]:
+        if len(tree.tokens) == 1:
+            return [0.0] * len(tree.ends)
+        device = self.loaded.device
+        inner = sorted(set(tree.parents[1:]))  # A leaf is predicted, and need not be read.
+        place = {node: index for index, node in enumerate(inner)}
+        sees = torch.eye(len(inner), dtype=torch.bool).numpy()
+        for node in inner[1:]:
+            sees[place[node]] |= sees[place[tree.parents[node]]]
+        mask = torch.from_numpy(sees).to(device)
+        tokens = torch.tensor(tree.tokens, device=device)
+        states = self._states(
+            input_ids=tokens[inner][None],
+            position_ids=mask.sum(1)[None] - 1,
+            attention_mask=mask[None, None],
+        )[0]
+        parents, targets = [place[parent] for parent in tree.parents[1:]], tokens[1:]
+        logits = self._logits(states[parents], targets)
+        common = self._common(states).logsumexp(1)[parents]
+        normaliser = torch.where(targets < COMMON_TOKENS, common, common.logaddexp(logits))
+        totals = [0.0]
+        for parent, score in zip(tree.parents[1:], (logits - normaliser).tolist(), strict=True):
+            totals.append(totals[parent] + score)
+        return [totals[node] for node in tree.ends]
+
+    def _states(self, **inputs: Tensor) -> Tensor:
+        states: Tensor = self.loaded.model(**inputs, use_cache=False).last_hidden_state
+        return states
+
+    def _logits(self, states: Tensor, tokens: Tensor) -> Tensor:
+        logits: Tensor = (states * self._table[tokens]).sum(1)
+        return logits
+
+    def _head(self, weight: Tensor, sample: Tensor) -> Any:
+        if self.loaded.device.type == "cpu" and int8.available():
+            return int8.Int8Linear(weight, None, sample)
+        return lambda states: states @ weight.T
+
+
+class _Tree:
+    """A prefix tree of token sequences. A parent comes before its children; node 0 is the root."""
+
+    def __init__(self, root: int) -> None:
+        self.tokens = [root]
+        self.parents = [0]
+        self.ends: list[int] = []
+        self._children: dict[tuple[int, int], int] = {}
+
+    def add(self, row: list[int]) -> None:
+        node = 0
+        for token in row:
+            child = self._children.setdefault((node, token), len(self.tokens))
+            if child == len(self.tokens):
+                self.tokens.append(token)
+                self.parents.append(node)
+            node = child
+        self.ends.append(node)

@@ -1,0 +1,27 @@
+"""Static word vectors: the input embeddings of the sentence encoder, which is loaded anyway."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.models.loading import Lazy
+from auditor.models.similarity import WIDTH, encoder, unit_rows
+
+
+def _centred_table() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    table = encoder().model.get_input_embeddings().weight.cpu().numpy()
+    return table, table.mean(0)
+
+
+_table = Lazy(_centred_table)
+
+
+def vectors(words: Sequence[str]) -> NDArray[np.float32]:
+    """One unit row for each word or short phrase; zeros for one that is only white space."""
+    table, centre = _table()
+    rows = np.zeros((len(words), WIDTH), dtype=np.float32)
+    for row, pieces in zip(rows, encoder().token_ids(words), strict=True):
+        if pieces:
+            row[:] = table[pieces].sum(0) - len(pieces) * centre
+    return unit_rows(rows)
