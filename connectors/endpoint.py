@@ -1,0 +1,181 @@
+"""An HTTP endpoint as target: a bare URL, or any shape that audit.toml describes."""
+
+import re
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from auditor.connectors.base import (
+    Answer,
+    Connector,
+    Facts,
+    Options,
+    Query,
+    Refusal,
+    SetupError,
+    UnreadableReplyError,
+)
+from auditor.connectors.redaction import SplitUrl, digest, is_credential
+from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
+from auditor.connectors.settings import Positive, read_settings
+from auditor.connectors.templates import REPEAT, Template, Variables
+from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, Transport, parse_url
+
+PAIR = {"text": "{context}", "text_pair": "{text}"}
+
+
+class EndpointSettings(ReplySettings):
+    preset: str | None = None
+    headers: dict[str, str] = {}  # noqa: RUF012 (pydantic copies a default)
+    body: Any = None
+    pair_body: Any = None
+    label_path: str | None = None
+    score_path: str | None = None
+    timeout_seconds: Positive = DEFAULT_TIMEOUT_SECONDS
+
+
+class EndpointConnector(Connector):
+    """Posts JSON made from a template. A preset overrides `bodies`, `items` and the defaults."""
+
+    settings_type = EndpointSettings
+    default_batch_size = 1
+    max_batch_size: int | None = None
+
+    def __init__(self, url: str, options: Options) -> None:
+        self.settings = settings = read_settings(self.settings_type, options.config)
+        self._batch_size = options.batch_size or self.default_batch_size
+        self._reader = Reader(settings, options.data_labels)
+        self._label_path = _compile_path("label_path", settings.label_path)
+        self._score_path = _compile_path("score_path", settings.score_path)
+
+        variables = Variables()
+        self._url = parse_url(variables.fill(url))
+        self._headers = self._request_headers(variables)
+        self._url = self._url.with_user(None)
+        body, pair_body = self.bodies() if settings.body is None else (settings.body, None)
+        pair_body = settings.pair_body or pair_body
+        self._body = Template(body, variables)
+        self._pair_body = self._body if pair_body is None else Template(pair_body, variables)
+        batches = self._body.batches and self._pair_body.batches
+
+        written = SplitUrl(url)
+        secrets = [*SplitUrl(variables.fill(url)).secrets, *variables.values.values()]
+        secrets += [value for key, value in self._headers.items() if key != "Content-Type"]
+        self._transport = Transport(
+            self._url,
+            shown=written.shown,
+            timeout_seconds=settings.timeout_seconds,
+            secrets=secrets,
+        )
+        telling = [
+            SplitUrl(variables.without_credentials(url)).identity,
+            [
+                (key.lower(), variables.without_credentials(value))
+                for key, value in sorted(settings.headers.items())
+                if not is_credential(key)
+            ],
+            # The bare URL's body follows the batch size, which changes no answer.
+            (self._body.identity, self._pair_body.identity) if self._own_body() else None,
+            (settings.preset, settings.label_path, settings.score_path, self._reader.details),
+        ]
+        self.facts = Facts(
+            name=written.name,
+            identity=f"{written.shown} {digest(repr(telling))}",
+            labels=self._reader.labels,
+            pairs=self._pair_body.takes_context,
+            batch_size=self._batch_size if batches else 1,
+            max_batch_size=self.max_batch_size if batches else 1,
+            details=({"preset": settings.preset} if settings.preset else {}) | self._reader.details,
+        )
+
+    def bodies(self) -> tuple[Any, Any]:
+        """The templates for single texts and, or None, for pairs."""
+        if self._batch_size > 1:
+            return {"inputs": ["{text}", REPEAT]}, {"inputs": [PAIR, REPEAT]}
+        return {"inputs": "{text}"}, {"inputs": PAIR}
+
+    def items(self, reply: Any, count: int) -> list[Any]:
+        """One item for each text, in a form that `Reader` knows."""
+        items = split_reply(reply, count)
+        for item in items:
+            # With no path set, {"status": 1} is an error page and not a table of scores.
+            if isinstance(item, dict) and "label" not in item:
+                raise UnreadableReplyError(
+                    f'an answer is {describe(item)} and has no "label". '
+                    'For another shape, set "preset" or "label_path" in audit.toml'
+                )
+        return items
+
+    async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
+        template = self._body if queries[0].context is None else self._pair_body
+        reply = await self._transport.post(self._url, template.render(queries), self._headers)
+        if reply.status >= 300:
+            raise self._transport.failure(reply, queries)
+        find = self._items_by_path if self._label_path or self._score_path else self.items
+        items = find(reply.json(), len(queries))
+        return [self._reader.read(item, self.facts.labels) for item in items]
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    def _own_body(self) -> bool:
+        return any((self.settings.preset, self.settings.body, self.settings.pair_body))
+
+    def _request_headers(self, variables: Variables) -> dict[str, str]:
+        headers = {"Content-Type": "application/json"}
+        if self._url.user or self._url.password:
+            login = f"{self._url.user or ''}:{self._url.password or ''}"
+            headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
+        for name, written in self.settings.headers.items():
+            value = variables.fill(written).strip()
+            if not re.fullmatch(r"[\w.-]+", name, re.ASCII) or not value.isprintable():
+                raise SetupError(
+                    "a header's name or value holds a character that HTTP forbids. "
+                    'Write: headers = { Authorization = "Bearer ${MY_KEY}" }'
+                )
+            headers = {key: old for key, old in headers.items() if key.lower() != name.lower()}
+            headers[name] = value
+        return headers
+
+    def _items_by_path(self, reply: Any, count: int) -> list[Any]:
+        columns = [
+            split_reply(find(path, reply), count)
+            for path in (self._label_path, self._score_path)
+            if path
+        ]
+        if len(columns) == 1:
+            return columns[0]
+        return [
+            score if isinstance(score, dict | list) else {"label": label, "score": score}
+            for label, score in zip(*columns, strict=True)
+        ]
+
+
+def find(path: Any, reply: Any) -> Any:
+    """What a compiled JMESPath expression selects."""
+    try:
+        found = path.search(reply)
+    except JMESPathError:
+        found = None
+    if found is None:
+        raise UnreadableReplyError(
+            f"{path.expression} is not in the reply: it is {describe(reply)}"
+        )
+    return found
+
+
+def _compile_path(key: str, expression: str | None) -> Any:
+    try:
+        return None if expression is None else jmespath.compile(expression)
+    except JMESPathError:
+        raise SetupError(
+            f'{key} = "{expression}" is not a JMESPath expression such as results[0].label.'
+        ) from None
+
+
+def from_url(url: str, options: Options) -> EndpointConnector:
+    return EndpointConnector(url, replace(options))

@@ -1,0 +1,202 @@
+"""A Python function as target."""
+
+import asyncio
+import inspect
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
+from functools import reduce
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from auditor.connectors.base import (
+    Answer,
+    Connector,
+    ConnectorError,
+    Facts,
+    FatalError,
+    Options,
+    Query,
+    Refusal,
+    RefusedError,
+    SetupError,
+    TransientError,
+    UnreadableReplyError,
+)
+from auditor.connectors.redaction import digest, scrub
+from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
+from auditor.connectors.settings import read_settings
+
+_ONE_TEXT = (
+    "It must take a list of texts and return a list with one answer for each. If it takes one "
+    "text, add: def classify_all(texts): return [classify(text) for text in texts]"
+)
+_NEVER_THE_TEXT = (ImportError, NameError, SyntaxError, MemoryError, OSError, SystemExit)
+
+
+class FunctionConnector(Connector):
+    """Calls a function, plain or async, with a list of texts; a pair is (context, text).
+
+    A plain function runs on one thread of its own, so it need not be thread-safe.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        name: str,
+        options: Options | None = None,
+        *,
+        thread: ThreadPoolExecutor | None = None,
+    ) -> None:
+        options = options or Options()
+        self._function = function
+        self._reader = Reader(read_settings(ReplySettings, options.config), options.data_labels)
+        self._thread = thread or ThreadPoolExecutor(1)
+        self._answered = False
+        self.facts = Facts(
+            name=name,
+            identity=f"python {name} {_origin(function)} {self._reader.details}",
+            remote=False,
+            labels=self._reader.labels,
+            pairs=True,
+            batch_size=options.batch_size or 32,
+            concurrency=8 if inspect.iscoroutinefunction(function) else 1,
+            details=self._reader.details,
+        )
+
+    async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
+        inputs = [q.text if q.context is None else (q.context, q.text) for q in queries]
+        try:
+            result = await asyncio.get_running_loop().run_in_executor(
+                self._thread, self._call, inputs
+            )
+            if inspect.isawaitable(result):
+                result = _plain(await result)
+        except ConnectorError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._translated(error, queries) from None
+        if not isinstance(result, list):
+            problem = f"what {self.facts.name} returned is {describe(result)}"
+            if self._answered:
+                raise RefusedError(problem)
+            raise SetupError(f"No list: {problem}. {_ONE_TEXT}")
+        answers = [self._read(item) for item in split_reply(result, len(queries))]
+        self._answered = True
+        return answers
+
+    def _call(self, inputs: list[Any]) -> Any:
+        try:
+            return _plain(self._function(inputs))
+        except StopIteration as error:  # No future can hold one.
+            raise RuntimeError("StopIteration") from error
+
+    def _read(self, item: Any) -> Answer | Refusal:
+        if item is None:
+            return Refusal("the function returned None")
+        try:
+            return self._reader.read(item, self.facts.labels)
+        except UnreadableReplyError as error:
+            if not self._answered:
+                raise
+            return Refusal(str(error))  # A function would answer the same again.
+
+    def _translated(self, error: BaseException, queries: Sequence[Query]) -> ConnectorError:
+        said = _summary(error, (part or "" for query in queries for part in query))
+        message = f"{self.facts.name} raised {said}"
+        if isinstance(error, ConnectionError | TimeoutError):
+            return TransientError(message)
+        if isinstance(error, _NEVER_THE_TEXT):
+            return FatalError(message)
+        misused = any(sign in str(error) for sign in ("list", "positional argument"))
+        if isinstance(error, AttributeError | TypeError) and misused and not self._answered:
+            return SetupError(f"{message}. {_ONE_TEXT}")
+        return RefusedError(message)
+
+    async def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+def from_spec(argument: str, options: Options) -> FunctionConnector:
+    """`MODULE:FUNCTION`, where the module is a dotted name or the path of a .py file."""
+    module_name, _, attribute = argument.rpartition(":")
+    if not module_name or not attribute:
+        raise SetupError("write it as python:MODULE:FUNCTION, such as python:model:predict.")
+    # What a module sets up may be tied to its thread: torch's no-grad mode, a database.
+    thread = ThreadPoolExecutor(1)
+    module = thread.submit(_import, module_name).result()
+    try:
+        function: Any = reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        found = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+        raise SetupError(
+            f'{module_name} has no "{attribute}" (it has: {", ".join(found[:10]) or "none"}).'
+        ) from None
+    if not callable(function) or inspect.isclass(function):
+        raise SetupError(f'"{attribute}" is not a function. Name one, or a method: model.predict.')
+    return FunctionConnector(function, f"python:{argument}", options, thread=thread)
+
+
+def _import(name: str) -> ModuleType:
+    path = Path(name).expanduser().resolve()
+    is_file = name.endswith(".py")
+    if is_file and not path.is_file():
+        raise SetupError(f"there is no file {name}.")
+    folder = str(path.parent if is_file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        if not is_file:
+            module: ModuleType = pkgutil.resolve_name(f"{name}:")
+            return module
+        # Under a name of its own, so that two files called model.py stay apart.
+        spec = spec_from_file_location(f"{path.stem}_{digest(str(path))[:8]}", path)
+        assert spec is not None and spec.loader is not None
+        module = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise SetupError(
+                f"there is no module {name} in the working folder or the environment. "
+                "Run from its folder, or give the path of its .py file."
+            ) from None
+        raise SetupError(f"importing {name} raised {_summary(error, ())}.") from None
+
+
+def _summary(error: BaseException, private: Iterable[str]) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"{type(error).__name__} ({place}): {scrub(str(error), private)}"
+
+
+def _origin(function: Callable[..., Any]) -> str:
+    """Tells same-named functions, and edits of one, apart. It cannot see what they load."""
+    try:
+        path = Path(inspect.getfile(inspect.unwrap(function))).resolve()
+        return f"{path} {digest(path.read_text(errors='replace'))}"
+    except (TypeError, OSError):
+        return str(Path.cwd())
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, tensors, series, tuples and generators as lists of Python's own values."""
+    if isinstance(value, Enum):
+        return value.value if isinstance(value.value, str) else value.name
+    if isinstance(value, str | bytes | Answer | Refusal) or inspect.isawaitable(value):
+        return value
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, Iterable):
+        entries = [_plain(entry) for entry in value]
+        if isinstance(value, tuple) and [type(entry) for entry in entries] == [str, float]:
+            return dict(zip(("label", "score"), entries, strict=True))
+        return entries
+    return value

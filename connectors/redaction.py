@@ -1,0 +1,99 @@
+"""Keeping secrets, and users' texts, out of names, identities and messages."""
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+from urllib.parse import unquote, unquote_plus
+
+MASK = "***"
+
+_URL = re.compile(
+    r"(?P<start>(?:[\w=-]+:)*?[\w=-]+://)?(?:(?P<user>[^/]*|[^/:]*:(?!\d+/)[^?]*)@)?"
+    r"(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?.*",
+    re.DOTALL,
+)
+_CREDENTIAL = re.compile(
+    r"key|token|secret|pass|pwd|auth|credential|signature|cookie|session|bearer|jwt|^(sig|code)$",
+    re.IGNORECASE,
+)
+_MODEL = re.compile(r"model|version|deployment|tokeniz", re.IGNORECASE)
+_KEY_PREFIX = re.compile(r"(sk|pk|hf|ghp|glpat|xox.|tok|key)[-_]|.*(secret|passw|token[-_=])", re.I)
+_BEFORE_KEY = re.compile(r"(api[-_]?)?keys?|tokens?|secrets?|auth|(web)?hooks?", re.IGNORECASE)
+
+
+def is_credential(name: str) -> bool:
+    """Whether a header, parameter or variable says who asks rather than which model answers."""
+    return bool(_CREDENTIAL.search(name)) and not _MODEL.search(name)
+
+
+def digest(value: str) -> str:
+    return sha256(value.encode(errors="replace")).hexdigest()
+
+
+def _looks_random(value: str) -> bool:
+    for run in re.findall(r"[^\W_]+", value):
+        mixed = not (run.isalpha() and (run.islower() or run.istitle()))
+        if len(run) >= 20 or (len(run) >= 12 and mixed) or len(re.findall(r"\d\D", run)) >= 2:
+            return True
+    return False
+
+
+class SplitUrl:
+    """A URL, however malformed, taken apart into what may be shown and what may not."""
+
+    def __init__(self, url: str) -> None:
+        parts = _URL.fullmatch(url)
+        assert parts is not None
+        self.secrets = [unquote(part) for part in (parts["user"] or "").split(":") if part]
+        telling: list[str] = []
+        segments, previous = [], ""
+        for segment in parts["path"].split("/"):
+            plain = unquote(segment)
+            if plain and (
+                _looks_random(plain) or _KEY_PREFIX.match(plain) or _BEFORE_KEY.fullmatch(previous)
+            ):
+                self.secrets.append(plain)
+                telling.append(plain)
+                segment = MASK
+            segments.append(segment)
+            previous = plain
+        fields = []
+        for field in filter(None, (parts["query"] or "").split("&")):
+            key, equals, value = field.partition("=")
+            self.secrets.append(unquote_plus(value if equals else key))
+            # A padded Base64 key on its own reads as a name with no value.
+            named = value.strip("=") and not _looks_random(key)
+            fields.append(f"{key}={MASK}" if named else MASK)
+            if not is_credential(key):
+                telling.append(field)
+        query = "?" + "&".join(fields) if fields else ""
+        self.shown = (parts["start"] or "") + parts["host"] + "/".join(segments) + query
+        # A hidden part may choose the model, so only what is named a credential is left out.
+        hidden = digest("\n".join(telling)) if telling else ""
+        self.identity = f"{self.shown} {hidden}"
+        self.name = f"{self.shown}#{hidden[:4]}" if hidden else self.shown
+
+
+def redact(spec: str) -> str:
+    """A target's spec, or any command-line argument, with the secrets of a URL hidden."""
+    is_url = "://" in spec or re.search(r"\?.*=|:.*@|^[\w.-]+:\d+/", spec)
+    return SplitUrl(spec).shown if is_url else spec
+
+
+def scrub(message: str, private: Iterable[str]) -> str:
+    """One short line of another program's message, less every word found in `private`.
+
+    An echo may be cut, escaped or recased, so words are compared and not whole strings.
+    """
+    hidden = " ".join(private).casefold()
+    words = set(re.findall(r"[^\W_]+", hidden))
+    plain = re.sub(r"\\+(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt])", " ", unquote(message[:1000]))
+
+    def mask(found: re.Match[str]) -> str:
+        word = found[0].casefold()
+        echoed = word in words or (len(word) >= 4 and word in hidden)
+        random = not found[0].isalpha() and _looks_random(found[0])
+        return "\0" if echoed or random or not word.isascii() or len(word) > 32 else found[0]
+
+    plain = re.sub(r"[^\W_]+", mask, "".join(c if c.isprintable() else " " for c in plain))
+    return " ".join(re.sub(r"\0([\W_]*\0)*", MASK, plain).split())[:200]

@@ -1,0 +1,75 @@
+"""From what the user wrote, a spec and its table in audit.toml, to a connector."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from difflib import get_close_matches
+
+from auditor.connectors.base import Connector, Options, SetupError
+from auditor.connectors.redaction import redact
+
+ENTRY_POINT_GROUP = "auditor.connectors"
+
+Factory = Callable[[str, Options], Connector]
+"""Takes what follows the first colon of a spec. Sends nothing and opens no session."""
+
+_BUILT_IN = {
+    "aliyun": "auditor.connectors.aliyun:AliyunConnector",
+    "allennlp": "auditor.connectors.allen:from_spec",
+    "fasttext": "auditor.connectors.fast_text:FastTextConnector",
+    "google": "auditor.connectors.google_cloud:GoogleConnector",
+    "hf": "auditor.connectors.hf:HfConnector",
+    "http": "auditor.connectors.endpoint:from_url",
+    "python": "auditor.connectors.function:from_spec",
+}
+
+
+def connect(spec: str, options: Options | None = None) -> Connector:
+    """Make the connector for a target. No query is sent and no credential is looked up.
+
+    `options.config` may say what `spec` stands for, by `target` or `url`. Raises SetupError.
+    """
+    # pydantic is too slow an import for `audit --help`.
+    from auditor.connectors.settings import CommonSettings, read_settings
+
+    options = options or Options()
+    config = dict(options.config)
+    table = {key: config.pop(key) for key in CommonSettings.model_fields if key in config}
+    try:
+        common = read_settings(CommonSettings, table)
+        meant = common.meant(spec)
+        is_url = common.url is not None or meant.lower().startswith(("http://", "https://"))
+        kind, _, argument = ("http", ":", meant) if is_url else meant.partition(":")
+        batch_size = options.batch_size or common.batch_size
+        connector = _factory(kind)(argument, replace(options, batch_size=batch_size, config=config))
+        connector.facts = common.applied_to(connector.facts, batch_size)
+    except SetupError as error:
+        raise SetupError(f"Target {redact(spec)}: {error}") from None
+    if meant != spec:
+        facts = connector.facts
+        details = {"target": facts.name, **facts.details}
+        connector.facts = replace(facts, name=redact(spec), details=details)
+    return connector
+
+
+def _factory(kind: str) -> Factory:
+    from importlib.metadata import EntryPoint, entry_points
+
+    points = {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
+    points |= {name: EntryPoint(name, to, ENTRY_POINT_GROUP) for name, to in _BUILT_IN.items()}
+    if kind not in points:
+        near = get_close_matches(kind.lower(), points, n=1)
+        raise SetupError(
+            "no such target. "
+            + (f"Did you mean {near[0]}? " if near else "")
+            + "Use google, aliyun, hf:NAME, fasttext:FILE, allennlp:ARCHIVE, "
+            "python:MODULE:FUNCTION, a URL with http:// or https://, or a name from audit.toml."
+        )
+    try:
+        factory: Factory = points[kind].load()
+    except ImportError as error:
+        if kind in ("aliyun", "fasttext", "google"):
+            fix = f"In text-auditor's folder, run: pip install '.[{kind}]'"
+        else:
+            fix = "Install what it needs."
+        raise SetupError(f"the {kind} connector cannot be imported ({error}). {fix}") from None
+    return factory

@@ -1,0 +1,83 @@
+"""Checking a target's table from audit.toml."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from auditor.connectors.base import Facts, Price, SetupError
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+Positive = Annotated[float, Field(gt=0, strict=True)]
+
+
+class Settings(BaseModel):
+    """Base of every connector's settings. An unknown key is refused."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_settings(model: type[S], table: Mapping[str, object]) -> S:
+    """Check a table against a model. Raises SetupError, which names the key and its fix."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    key = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        known = sorted({*model.model_fields, *CommonSettings.model_fields})
+        near = get_close_matches(key, known, n=1)
+        fix = f'Did you mean "{near[0]}"?' if near else f"It takes: {', '.join(known)}."
+        raise SetupError(f'it has no setting "{key}". {fix}')
+    # A string may be a secret, so only numbers are shown.
+    value = f" = {problem['input']}" if isinstance(problem["input"], int | float) else ""
+    raise SetupError(f"the setting {key}{value} is wrong. {problem['msg']}.")
+
+
+class CommonSettings(Settings):
+    """The keys that every target takes."""
+
+    target: str | None = None
+    url: str | None = None
+    rate: Positive | None = None
+    concurrency: Count | None = None
+    batch_size: Count | None = None
+    max_chars: Count | None = None
+    price: Annotated[float, Field(ge=0, strict=True)] | None = None
+    price_unit_chars: Count | None = None
+    labels: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+
+    def meant(self, spec: str) -> str:
+        """The spec that a table's name stands for."""
+        if self.target and self.url:
+            raise SetupError('it has both "target" and "url". Keep one.')
+        return self.target or self.url or spec
+
+    def applied_to(self, facts: Facts, batch_size: int | None) -> Facts:
+        changes: dict[str, Any] = self.model_dump(
+            include={"rate", "concurrency", "max_chars"}, exclude_none=True
+        )
+        if batch_size:
+            changes["batch_size"] = min(batch_size, facts.max_batch_size or batch_size)
+        if self.price is not None:
+            unit_chars = self.price_unit_chars or (facts.price.unit_chars if facts.price else None)
+            changes["price"] = Price(self.price, unit_chars)
+        elif self.price_unit_chars:
+            raise SetupError('"price_unit_chars" needs a "price" beside it.')
+        if self.labels:
+            if len(set(self.labels)) < len(self.labels):
+                raise SetupError(f'"labels" names a label twice: {", ".join(self.labels)}.')
+            if facts.labels and set(facts.labels) != set(self.labels):
+                raise SetupError(
+                    f'it names its own labels ({", ".join(facts.labels)}). Remove "labels"; '
+                    'to match them with the data\'s, set "label_map".'
+                )
+            changes |= {"labels": self.labels, "identity": f"{facts.identity} {self.labels}"}
+        return replace(facts, **changes)

@@ -1,0 +1,183 @@
+"""One HTTP POST, with every way it can fail turned into a connector's error."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from email.utils import mktime_tz, parsedate_tz
+from http.client import responses
+from ipaddress import ip_address
+from typing import Any, NamedTuple
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from yarl import URL
+
+from auditor.connectors.base import (
+    ConnectorError,
+    FatalError,
+    Query,
+    RefusedError,
+    SetupError,
+    TransientError,
+    UnreadableReplyError,
+)
+from auditor.connectors.redaction import redact, scrub
+
+MAX_REPLY_BYTES = 8 * 2**20
+DEFAULT_TIMEOUT_SECONDS = 30.0
+
+_SPENT_QUOTA = re.compile(
+    rb"insufficient_quota|(daily|monthly) (\w+ )?(quota|limit)|exceeded your current quota", re.I
+)
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            kind = "HTML" if self.body.lstrip().startswith(b"<") else "cut short or not JSON"
+            raise UnreadableReplyError(f"the reply is {kind if self.body else 'empty'}") from None
+
+    @property
+    def retry_after_seconds(self) -> float | None:
+        value = self.headers.get("Retry-After", "").strip()
+        if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
+            return float(value)
+        until, now = parsedate_tz(value), parsedate_tz(self.headers.get("Date", ""))
+        if until is None:
+            return None
+        # The server's own clock, since ours may differ from it.
+        return max(0.0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
+
+
+def parse_url(text: str) -> URL:
+    try:
+        url = URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and " " not in url.host and url.port:
+            return url
+    except ValueError:
+        pass
+    raise SetupError(f'"{redact(text)}" is not a URL such as https://example.com/predict.')
+
+
+def is_loopback(url: URL) -> bool:
+    try:
+        return ip_address(url.host or "").is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def service_endpoint(setting: str | None, variable: str, default: str) -> URL:
+    """A cloud service's address: the user's, else the vendor's. Plaintext stays on loopback."""
+    text = setting or os.environ.get(variable) or default
+    url = parse_url(text if "://" in text else f"https://{text}")
+    if "://" not in text and is_loopback(url):
+        url = url.with_scheme("http")
+    if url.scheme == "http" and not is_loopback(url):
+        raise SetupError(
+            f"the endpoint {redact(text)} is plaintext and not on this machine. Use https://."
+        )
+    return url.origin()
+
+
+class Transport:
+    """Posts to one host. It follows no redirect, keeps no cookie and sends nothing twice."""
+
+    def __init__(
+        self, url: URL, *, shown: str, timeout_seconds: float, secrets: Iterable[str] = ()
+    ) -> None:
+        self._shown = shown
+        self._timeout_seconds = timeout_seconds
+        self._secrets = tuple(secrets)
+        self._session: aiohttp.ClientSession | None = None
+        self._succeeded = False
+        # aiohttp's own trust_env looks this up on a thread for every request, and reads .netrc.
+        direct = is_loopback(url) or proxy_bypass(url.host or "")
+        self._proxy = None if direct else getproxies().get(url.scheme)
+
+    async def post(self, url: URL, body: bytes, headers: Mapping[str, str]) -> Reply:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),  # The oracle bounds what is in flight.
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=self._timeout_seconds),
+                headers={"User-Agent": "text-auditor", "Accept": "application/json"},
+            )
+        # aiohttp's messages quote the URL, so none of them is passed on.
+        try:
+            async with self._session.post(
+                url, data=body, headers=headers, allow_redirects=False, proxy=self._proxy
+            ) as response:
+                content = bytearray()
+                async for chunk in response.content.iter_any():
+                    content += chunk
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise UnreadableReplyError(f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
+        except TimeoutError:
+            problem = f"gave no reply in {self._timeout_seconds:g} s"
+        except aiohttp.ClientConnectorCertificateError:
+            raise FatalError(
+                f"The certificate of {self._shown} cannot be verified. If your own authority "
+                "signed it, set SSL_CERT_FILE to that authority's file."
+            ) from None
+        except aiohttp.ClientConnectorError:
+            problem = "cannot be reached. Check the address, and that the server is running"
+        except (aiohttp.ClientError, OSError) as error:
+            problem = f"broke off its reply ({type(error).__name__})"
+        else:
+            self._succeeded |= response.status < 300
+            return Reply(response.status, response.headers, bytes(content))
+        raise TransientError(f"{self._shown} {problem}")
+
+    def scrub(self, message: str, queries: Sequence[Query]) -> str:
+        return scrub(message, [*self._secrets, *(part or "" for q in queries for part in q)])
+
+    def failure(self, reply: Reply, queries: Sequence[Query]) -> ConnectorError:
+        """What a status other than 2xx means, by HTTP's own conventions."""
+        status = reply.status
+        said = f"{self._shown} answered {status} {responses.get(status, '')}".strip()
+        if status in (401, 403, 407):
+            return FatalError(
+                f'{said}. Check the credentials; a key goes under "headers" in audit.toml.'
+            )
+        if status == 402 or (status == 429 and _SPENT_QUOTA.search(reply.body)):
+            return FatalError(f"{said}: the quota is spent. Raise it, or run again when it renews.")
+        if status < 400:
+            return FatalError(f"{said}. No redirect is followed: give the final URL as the target.")
+        if detail := self.scrub(_error_message(reply), queries):
+            said += f": {detail}"
+        if status in (400, 413, 422, 451):
+            return RefusedError(said)
+        if status in (404, 405, 406, 410, 415, 501) and not self._succeeded:
+            return SetupError(f"{said}. Check that this URL takes a POST of JSON.")
+        wait = reply.retry_after_seconds
+        throttled = status == 429 or (status == 503 and wait is not None)
+        return TransientError(said, throttled=throttled, retry_after_seconds=wait)
+
+    async def close(self) -> None:
+        if self._session is not None:
+            await self._session.close()
+            self._session = None
+
+
+def _error_message(reply: Reply) -> str:
+    """The explanation in a JSON error, where common servers put it."""
+    try:
+        found = reply.json()
+    except UnreadableReplyError:
+        return ""
+    while isinstance(found, dict | list) and found:
+        if isinstance(found, list):
+            found = found[0]
+        else:
+            found = next(
+                (found[k] for k in ("message", "error", "detail", "msg") if k in found), ""
+            )
+    return found if isinstance(found, str) else ""
