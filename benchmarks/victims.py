@@ -11,7 +11,8 @@ from typing import NamedTuple
 import torch
 from filelock import FileLock
 
-from auditor.connectors.base import Answer, Connector, Facts, Options, Query
+from auditor.connectors.base import Answer, Connector, Facts, Query
+from auditor.connectors.registry import connect
 from benchmarks.files import WORK, test_rows, train_rows
 from benchmarks.word_models import Architecture, WordModel, train
 
@@ -77,20 +78,15 @@ def load_model(name: str) -> WordModel:
 
 def load_victim(name: str) -> Connector:
     if name in FROM_HUB:
-        from auditor.connectors import connect
-
-        return connect(f"hf:{FROM_HUB[name]}", Options())
+        return connect(f"hf:{FROM_HUB[name]}")
     return WordModelConnector(name, load_model(name))
 
 
-def __getattr__(name: str) -> Callable[[Sequence[str]], list[list[dict[str, str | float]]]]:
+def __getattr__(name: str) -> Callable[[Sequence[str]], list[dict[str, float]]]:
     """A trained victim as a function for a `python:` target."""
     if name not in TRAINED:
         raise AttributeError(name)
-    return lambda texts: [
-        [{"label": label, "score": score} for label, score in scores.items()]
-        for scores in _scores(load_model(name), texts)
-    ]
+    return lambda texts: _scores(load_model(name), texts)
 
 
 def main() -> None:
