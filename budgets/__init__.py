@@ -1,0 +1,1 @@
+"""The cache and the ledger, in one SQLite file, and the pacing of requests."""

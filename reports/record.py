@@ -226,6 +226,8 @@ class Report(Record):
     dataset: Data
     targets: list[Target]
     transfer: list[Transfer] = []
+    verdicts: dict[str, bool] = {}
+    """The review verdicts that the audit was given: whether each finding, by id, is real."""
 
     @property
     def exit_code(self) -> int:

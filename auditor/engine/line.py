@@ -1,0 +1,182 @@
+"""Sends batches to a target: paced, retried, and with every try paid for in the ledger."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
+
+from auditor.budgets.ledger import Account, CapError
+from auditor.budgets.pacing import Pacer
+from auditor.connectors.base import (
+    Answer,
+    Connector,
+    FatalError,
+    Query,
+    Refusal,
+    RefusedError,
+    SetupError,
+    TransientError,
+    UnreadableReplyError,
+)
+from auditor.engine.request import Result
+
+Keep = Callable[[Sequence[Query], Sequence[Result]], None]
+
+GAVE_UP = Refusal("failed on every try")
+
+_TRIES = 8
+_TRIES_BEFORE_SPLITTING = 2
+_STREAK_TO_SLOW = 8
+_STREAK_TO_STOP = 16
+_PATIENCE_SECONDS = 20
+# Long enough for a quota that is counted by the minute.
+_THROTTLED_PATIENCE_SECONDS = 90
+_MAX_RETRY_AFTER_SECONDS = 300
+
+
+class Line:
+    """Starts with one request in flight and widens with each answer, so that a wrong key or a
+    dead endpoint costs a few queries. A run of failures narrows it again."""
+
+    def __init__(self, connector: Connector, account: Account, held: Callable[[], int]) -> None:
+        self._connector, self._account, self._held = connector, account, held
+        self._facts = connector.facts
+        self._pacer = Pacer(self._facts.rate)
+        self._width = 1
+        self._flying = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._answered = False
+        self._streak = self._unreadable = 0
+        self._streak_began = 0.0
+        self.failure: Exception | None = None
+        self.open = True
+        """While false, nothing more leaves."""
+
+    async def send(
+        self,
+        queries: Sequence[Query],
+        keep: Keep,
+        *,
+        exact: bool = False,
+        reserved: bool = False,
+    ) -> None:
+        """Pass each result to `keep` as it comes. What the budget cannot pay for gets none.
+
+        `reserved` queries may spend the part of the budget that is held back.
+        """
+        tries = _TRIES if len(queries) == 1 else _TRIES_BEFORE_SPLITTING
+        faults = 0
+
+        async def attempt() -> Sequence[Result] | None:
+            return await self._attempt(queries, exact, reserved)
+
+        def exhausted(state: RetryCallState) -> bool:
+            nonlocal faults
+            error = state.outcome and state.outcome.exception()
+            faults += not (isinstance(error, TransientError) and error.throttled)
+            return faults >= tries
+
+        refusal = None
+        try:
+            results: Sequence[Result] | None = await AsyncRetrying(
+                retry=retry_if_exception_type(TransientError),
+                wait=wait_exponential(multiplier=0.05, max=8),
+                stop=exhausted,
+                reraise=True,
+            )(attempt)
+        except RefusedError as error:
+            results, refusal = None, Refusal(str(error))
+        except TransientError:
+            results, refusal = None, GAVE_UP
+        except (FatalError, SetupError, CapError) as error:
+            self.failure, self.open = self.failure or error, False
+            return
+        if results is not None:
+            keep(queries, results)
+        elif len(queries) > 1 and self.open:
+            # One bad text, or a budget that ends within the batch, must not cost the others.
+            for half in queries[: len(queries) // 2], queries[len(queries) // 2 :]:
+                await self.send(half, keep, exact=exact, reserved=reserved)
+        elif len(queries) == 1 and refusal is not None:
+            keep(queries, [refusal])
+
+    async def _attempt(
+        self, queries: Sequence[Query], exact: bool, reserved: bool
+    ) -> Sequence[Result] | None:
+        await self._enter()
+        try:
+            if self.open:
+                await self._pacer.wait()
+            price = self._facts.price
+            cost = price and sum(price.of(len(q.text) + len(q.context or "")) for q in queries)
+            held = 0 if reserved else self._held()
+            if not self.open or not self._account.reserve(len(queries), cost, held=held):
+                return None
+            try:
+                ask = self._connector.confirm if exact else self._connector.classify
+                results = await ask(queries)
+                if len(results) != len(queries):
+                    raise UnreadableReplyError(f"{len(results)} answers for {len(queries)} texts")
+            except TransientError as error:
+                self._account.note_failure(len(queries))
+                self._failed(error)
+                raise
+            self._answered |= any(isinstance(result, Answer) for result in results)
+            self._streak = 0
+            self._width = min(self._width + 1, self._facts.concurrency)
+            self._pacer.succeeded()
+            return results
+        finally:
+            self._flying -= 1
+            # Deferred, so that a fatal error closes the line before another request leaves.
+            asyncio.get_running_loop().call_soon(self._wake)
+
+    async def _enter(self) -> None:
+        if self._flying < self._width and not self._waiting:
+            self._flying += 1
+            return
+        self._waiting.append(asyncio.get_running_loop().create_future())
+        await self._waiting[-1]
+
+    def _wake(self) -> None:
+        while self._waiting and self._flying < self._width:
+            waiter = self._waiting.popleft()
+            if not waiter.done():
+                self._flying += 1
+                waiter.set_result(None)
+
+    def _failed(self, error: TransientError) -> None:
+        """Slow down after a failure, and raise where further tries would only burn budget."""
+        if isinstance(error, UnreadableReplyError) and not self._answered:
+            self._unreadable += 1
+            if self._unreadable >= 3:
+                raise SetupError(str(error)) from error
+        wait = error.retry_after_seconds or 0
+        if wait > _MAX_RETRY_AFTER_SECONDS:
+            raise FatalError(
+                f"The target asks for a pause of {wait:.0f} s, so its quota is spent ({error}). "
+                "Run the same command later to resume."
+            )
+        self._pacer.pause(wait)
+        if error.throttled:
+            self._pacer.throttled()
+        self._streak += 1
+        if self._streak == 1:
+            self._streak_began = monotonic()
+        if self._streak < _STREAK_TO_SLOW and self._answered:
+            return
+        self._width = 1
+        patience = _THROTTLED_PATIENCE_SECONDS if error.throttled else _PATIENCE_SECONDS
+        silent = monotonic() - self._streak_began
+        if self._answered or error.throttled:
+            dead = self._streak >= _STREAK_TO_STOP and silent > patience
+        else:
+            dead = self._streak >= _STREAK_TO_SLOW
+        if dead:
+            raise FatalError(
+                f"The target failed {self._streak} times in a row ({error}). "
+                "When it answers again, run the same command to resume."
+            )
+        self._pacer.pause(min(0.05 + silent / 2, 8))

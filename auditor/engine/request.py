@@ -1,0 +1,52 @@
+"""How a job, a coroutine that the scheduler drives by hand, asks for answers."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+from auditor.connectors.base import Answer, Query, Refusal
+
+Result = Answer | Refusal
+
+
+class Tier(IntEnum):
+    """The order in which requests are admitted."""
+
+    FINISH = 0
+    """Makes a flip minimal or confirms it. Its budget was held when the flip was asked."""
+    DUE = 1
+    """Within an example's minimum effort or a share that was set aside."""
+    EXTRA = 2
+    """Competes, by its promise, for what is left."""
+
+
+class Spent(Exception):
+    """Ends a job's search: its limit or the audit's budget is reached."""
+
+
+@dataclass(slots=True)
+class Request:
+    """Awaited by a job. Without queries it only waits for its turn."""
+
+    queries: Sequence[Query]
+    tier: Tier = Tier.DUE
+    promise: float = 0.0
+    expected: str | None = None
+    """The original's label. A cached answer that differs lies near the boundary."""
+    confirm: bool = False
+    hold: int = 0
+    """Queries that the job may need to finish if this request flips."""
+
+    def __await__(self) -> Generator[Self, list[Result], list[Result]]:
+        return (yield self)
+
+
+@dataclass(slots=True)
+class Claim:
+    """What the scheduler keeps back for one job. The job keeps it current."""
+
+    due: int = 0
+    """Queries still owed to it."""
+    hold: int = 0
+    """Queries that it needs to finish the flip that it has."""

@@ -1,0 +1,77 @@
+"""Answers, keyed by a hash of the query.
+
+A generation is the answers that one model is believed to have given. When the model behind a
+target changes, a new generation starts and the old one is no longer read.
+"""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from auditor.budgets.store import Store
+
+
+class Entry(NamedTuple):
+    value: str
+    audit: int
+    """The audit that paid for it."""
+    at: float
+
+
+class CacheSize(NamedTuple):
+    target: str
+    answers: int
+    size_bytes: int
+    oldest: float
+
+
+def generation_of(store: Store, model: bytes, target: str, *, new: bool) -> int:
+    """The model's newest generation, or a new one. Call it inside a transaction."""
+    [newest] = store.db.execute(
+        "SELECT max(id) FROM generations WHERE model = ?", (model,)
+    ).fetchone()
+    if new or newest is None:
+        [newest] = store.db.execute(
+            "INSERT INTO generations (model, target) VALUES (?, ?) RETURNING id", (model, target)
+        ).fetchone()
+    return int(newest)
+
+
+def get(store: Store, generation: int, key: bytes) -> Entry | None:
+    row = store.db.execute(
+        "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", (generation, key)
+    ).fetchone()
+    return None if row is None else Entry(*row)
+
+
+def put(store: Store, generation: int, audit: int, values: Iterable[tuple[bytes, str]]) -> None:
+    now = time.time()
+    with store.transaction() as db:
+        db.executemany(
+            "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?)",
+            [(generation, key, value, audit, now) for key, value in values],
+        )
+
+
+def sizes(store: Store) -> list[CacheSize]:
+    rows = store.db.execute(
+        """SELECT target, count(*), sum(length(key) + length(value)), min(at)
+        FROM generations JOIN answers ON generation = id GROUP BY target ORDER BY target"""
+    )
+    return [CacheSize(*row) for row in rows]
+
+
+def clear(store: Store, target: str) -> int:
+    """Forget a target's answers, and return their number. The ledger stays."""
+    with store.transaction() as db:
+        cleared = db.execute(
+            "DELETE FROM answers WHERE generation IN (SELECT id FROM generations WHERE target = ?)",
+            (target,),
+        ).rowcount
+        # Without its answers, an unfinished audit has nothing to resume from.
+        db.execute(
+            "UPDATE audits SET finished = ? WHERE target = ? AND finished IS NULL",
+            (time.time(), target),
+        )
+    store.db.execute("VACUUM")
+    return cleared

@@ -1,0 +1,171 @@
+"""What each audit has spent. Spend is written before a request leaves, and never refunded."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from filelock import Timeout
+
+from auditor.budgets import cache
+from auditor.budgets.store import Store
+
+_ROUNDING_USD = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caps:
+    """Standing limits for one target, over all audits in the state folder. Days are UTC."""
+
+    daily_cap: int | None = None
+    monthly_cap: int | None = None
+    daily_cost_cap: float | None = None
+    monthly_cost_cap: float | None = None
+
+
+class CapError(Exception):
+    """A standing cap is reached. The audit can resume when the day or month turns."""
+
+
+class Row(NamedTuple):
+    id: int
+    target: str
+    dataset: str
+    budget: int | None
+    sent: int
+    failed: int
+    forfeited: int
+    """Spent on a model that has since been replaced."""
+    cost: float | None
+    started: float
+    finished: float | None
+
+
+_ROWS = f"SELECT {', '.join(Row._fields)} FROM audits"
+
+
+def rows(store: Store) -> list[Row]:
+    return [Row(*row) for row in store.db.execute(f"{_ROWS} ORDER BY id")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """An audit of one target, as the ledger knows it."""
+
+    key: bytes
+    """A hash of target, data, settings and seed."""
+    model: bytes
+    """A hash of all that can change an answer."""
+    target: str
+    dataset: str
+    budget: int | None
+    max_cost: float | None = None
+    caps: Caps = Caps()  # noqa: RUF009
+    afresh: bool = False
+    """Read no answer of an earlier audit."""
+    resume: bool = True
+
+
+class Account:
+    """One audit's line in the ledger, held by one process at a time."""
+
+    def __init__(self, store: Store, order: Order, audit: int) -> None:
+        self.store, self.order, self.id = store, order, audit
+        self.generation = 0
+        self._lock = store.lock(f"audit-{order.key.hex()}-{audit if order.afresh else 'shared'}")
+        self._standing = [(name, cap) for name, cap in vars(order.caps).items() if cap is not None]
+
+    @classmethod
+    async def open(cls, store: Store, order: Order) -> Self:
+        """Resume the unfinished audit with this key, or start one.
+
+        Where another process runs it, wait for that, then replay the same audit: two copies of
+        one command share one budget.
+        """
+        with store.transaction() as db:
+            last = db.execute(
+                "SELECT id, finished FROM audits WHERE key = ? ORDER BY id DESC", (order.key,)
+            ).fetchone()
+            if order.resume and last is not None and last[1] is None:
+                audit = last[0]
+            else:
+                generation = cache.generation_of(store, order.model, order.target, new=order.afresh)
+                [audit] = db.execute(
+                    """INSERT INTO audits (key, target, dataset, generation, budget, started)
+                    VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
+                    (order.key, order.target, order.dataset, generation, order.budget, time.time()),
+                ).fetchone()
+        account = cls(store, order, audit)
+        while True:
+            try:
+                account._lock.acquire(blocking=False)
+                break
+            except Timeout:
+                await asyncio.sleep(0.1)
+        [account.generation] = store.db.execute(
+            "SELECT generation FROM audits WHERE id = ?", (audit,)
+        ).fetchone()
+        return account
+
+    @property
+    def row(self) -> Row:
+        return Row(*self.store.db.execute(f"{_ROWS} WHERE id = ?", (self.id,)).fetchone())
+
+    def reserve(self, queries: int, cost: float | None, *, held: int = 0) -> bool:
+        """Spend, if that leaves `held` queries in the budget; otherwise change nothing."""
+        order, usd = self.order, cost or 0.0
+        day = time.strftime("%Y-%m-%d", time.gmtime())
+        with self.store.transaction() as db:
+            sent, paid = db.execute(
+                "SELECT sent, cost FROM audits WHERE id = ?", (self.id,)
+            ).fetchone()
+            if order.budget is not None and sent + queries + held > order.budget:
+                return False
+            if order.max_cost is not None and (paid or 0.0) + usd > order.max_cost + _ROUNDING_USD:
+                return False
+            for name, cap in self._standing:
+                column, amount = ("cost", usd) if "cost" in name else ("sent", queries)
+                [spent] = db.execute(
+                    f"SELECT total({column}) FROM days WHERE target = ? AND day >= ?",
+                    (order.target, day if name.startswith("daily") else day[:7]),
+                ).fetchone()
+                if spent + amount > cap + _ROUNDING_USD:
+                    raise CapError(
+                        f"{name} = {cap:g} is reached. Raise it in audit.toml, or run the same "
+                        "command later to resume."
+                    )
+            db.execute(
+                "UPDATE audits SET sent = sent + ?, cost = coalesce(cost, 0) + ? WHERE id = ?",
+                (queries, cost, self.id),
+            )
+            db.execute(
+                """INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+                SET sent = sent + excluded.sent, cost = cost + excluded.cost""",
+                (order.target, day, queries, usd),
+            )
+        return True
+
+    def note_failure(self, queries: int) -> None:
+        self.store.db.execute(
+            "UPDATE audits SET failed = failed + ? WHERE id = ?", (queries, self.id)
+        )
+
+    def set_cache_aside(self, *, since: float, forfeited: int) -> None:
+        """Start a new generation, which keeps only what this audit was told after `since`."""
+        with self.store.transaction() as db:
+            new = cache.generation_of(self.store, self.order.model, self.order.target, new=True)
+            db.execute(
+                "UPDATE answers SET generation = ? WHERE generation = ? AND audit = ? AND at >= ?",
+                (new, self.generation, self.id, since),
+            )
+            db.execute(
+                "UPDATE audits SET generation = ?, forfeited = ? WHERE id = ?",
+                (new, forfeited, self.id),
+            )
+        self.generation = new
+
+    def finish(self) -> None:
+        self.store.db.execute("UPDATE audits SET finished = ? WHERE id = ?", (time.time(), self.id))
+
+    def close(self) -> None:
+        self._lock.release()

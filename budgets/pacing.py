@@ -1,0 +1,75 @@
+"""When a request may leave: under a stated rate, and under one that throttling reveals."""
+
+import asyncio
+from collections import deque
+from math import exp, inf
+from time import monotonic
+
+from asyncio_throttle import Throttler
+
+# Requests reach a server less evenly than they leave, so the stated rate is not used in full.
+_HEADROOM = 1.03
+_CATCH_UP_SECONDS = 0.05
+_CUT = 0.88
+_NOISE_FLOOR = 0.6
+
+
+class Pacer:
+    """Spaces requests evenly, first come, first served."""
+
+    def __init__(self, rate: float | None) -> None:
+        self._stated = inf if rate is None else rate / _HEADROOM
+        # Even spacing catches up after a late wake-up; the window keeps that under the limit.
+        self._window = None
+        if rate is not None:
+            allowance = max(1, int(rate))
+            self._window = Throttler(allowance, allowance / self._stated, retry_interval=0.001)
+        self._line = asyncio.Lock()
+        self._next = self._paused_until = self._last_cut = -inf
+        self._base = self._stated
+        self._floor = 0.0
+        self._calm = 0.0
+        """About the seconds of unthrottled sending since the last cut."""
+        self._successes: deque[float] = deque(maxlen=10_000)
+        self._throttled: deque[bool] = deque(maxlen=20)
+
+    @property
+    def rate(self) -> float:
+        calm = min(self._calm, 200)
+        return min(self._stated, self._base * exp(0.01 * calm + 0.001 * calm**2))
+
+    async def wait(self) -> None:
+        async with self._line:
+            while (delay := max(self._next, self._paused_until) - monotonic()) > 0:
+                await asyncio.sleep(delay)
+            if self._window is not None:
+                await self._window.acquire()
+            self._next = max(self._next, monotonic() - _CATCH_UP_SECONDS) + 1 / self.rate
+
+    def succeeded(self) -> None:
+        self._successes.append(monotonic())
+        self._throttled.append(False)
+        self._calm += min(1 / self.rate, 0.1)
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, monotonic() + seconds)
+
+    def throttled(self) -> None:
+        """Slow down, at most once a second and only after a success at the present rate."""
+        now, rate = monotonic(), self.rate
+        self._throttled.append(True)
+        if now < self._last_cut + 1 or not self._successes or self._successes[-1] < self._last_cut:
+            return
+        share = sum(self._throttled) / 20
+        if rate == inf:
+            rate = _CUT * max(2, sum(at > now - 1 for at in self._successes))
+        elif share > 0.4:
+            rate, self._floor = rate * max(0.3, 1 - share), 0.0
+        elif rate * _CUT < self._floor:
+            # A real limit would have gone quiet by now, so these throttles ignore the rate.
+            rate = min(self._stated, 2 * self._floor / _NOISE_FLOOR)
+        else:
+            self._floor = max(self._floor, rate * _NOISE_FLOOR)
+            rate *= _CUT
+        self._base, self._calm, self._last_cut = max(rate, 0.2), 0.0, now
+        self._floor = max(self._floor, self._base * _NOISE_FLOOR)
