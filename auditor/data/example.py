@@ -28,3 +28,5 @@ class Dataset:
     examples: list[Example]
     set_aside: Counter[str]
     """Rows that cannot be used, by reason: `empty`, `duplicate`, `too long` and so on."""
+    notes: tuple[str, ...] = ()
+    """What the user should be told about how the file was read, one line each."""

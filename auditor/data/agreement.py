@@ -1,0 +1,100 @@
+"""What the target's first answers say about a reading of the labels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from math import sqrt
+
+from auditor.stats import ONE_SIDED_95, wilson
+
+# In standard deviations of a sign test. Three is 9 answers to 0, 20 to 4 or 35 to 13.
+_BEYOND_DOUBT = 3.0
+_CLEAR = 2.0
+
+
+class Agreement:
+    """How often each of the data's labels got each answer."""
+
+    def __init__(self, observed: Sequence[tuple[str, str]]) -> None:
+        self._counts = Counter(observed)
+        self._asked = Counter(label for label, _ in observed)
+        self._answers = sorted({answer for _, answer in observed})
+        self.constant = len(self._answers) == 1 and len(self._asked) > 1
+
+    def asked(self, label: str) -> int:
+        return self._asked[label]
+
+    def commonest(self, label: str) -> str | None:
+        if not self._asked[label]:
+            return None
+        return max(self._answers, key=lambda answer: self._counts[label, answer])
+
+    def count(self, mapping: Mapping[str, str]) -> tuple[int, int]:
+        """How many answers agree with a reading, and how many bear on it."""
+        hits = sum(self._counts[pair] for pair in mapping.items())
+        return hits, sum(self._asked[label] for label in mapping)
+
+    def supports(self, mapping: Mapping[str, str], share: float = 0.5) -> bool:
+        """Whether clearly more than a share of the answers agree, and no class goes elsewhere."""
+        low, _ = wilson(*self.count(mapping), ONE_SIDED_95)
+        return low > share and not self.contradicts(mapping)
+
+    def beats_chance(self, mapping: Mapping[str, str]) -> bool:
+        return self.supports(mapping, 1 / max(2, len(mapping)))
+
+    def contradicts(self, mapping: Mapping[str, str]) -> bool:
+        """Whether swapping two classes, or moving one to an unused answer, clearly does better."""
+        return any(lead <= -_CLEAR for lead in self._swaps(mapping) + self._moves(mapping))
+
+    def beyond_doubt(self, labels: Sequence[str], answers: Sequence[str]) -> dict[str, str] | None:
+        """Each label's commonest answer, if they all differ and no other reading comes near."""
+        mapping = {label: self.commonest(label) or "" for label in labels}
+        chosen = set(mapping.values())
+        if len(labels) < 2 or len(chosen) < len(labels) or not chosen <= set(answers):
+            return None
+        sure = all(lead >= _BEYOND_DOUBT for lead in self._swaps(mapping))
+        return mapping if sure and all(lead >= _CLEAR for lead in self._moves(mapping)) else None
+
+    def likeliest(self, labels: Sequence[str], answers: Sequence[str]) -> dict[str, str]:
+        """A reading to suggest, however weak. A label that nothing fits maps to ""."""
+
+        def share(label: str, answer: str) -> float:
+            return self._counts[label, answer] / (self._asked[label] or 1)
+
+        mapping: dict[str, str] = {}
+        unused = set(answers)
+        pairs = [(label, answer) for label in labels for answer in answers]
+        for label, answer in sorted(pairs, key=lambda pair: -share(*pair)):
+            if label not in mapping and answer in unused:
+                mapping[label] = answer
+                unused.remove(answer)
+        for label in labels:
+            usual = self.commonest(label) or ""
+            if share(label, usual) >= 0.8:
+                mapping[label] = usual
+            mapping.setdefault(label, "")
+        return mapping
+
+    def _swaps(self, mapping: Mapping[str, str]) -> list[float]:
+        """The reading's lead over each reading that swaps two of its classes."""
+        asked = [pair for pair in mapping.items() if self._asked[pair[0]]]
+        return [
+            _lead(
+                self._counts[one, first] + self._counts[other, second],
+                self._counts[one, second] + self._counts[other, first],
+            )
+            for (one, first), (other, second) in combinations(asked, 2)
+        ]
+
+    def _moves(self, mapping: Mapping[str, str]) -> list[float]:
+        """The reading's lead over each reading that moves one class to an unused answer."""
+        unused = set(self._answers) - set(mapping.values())
+        return [
+            _lead(self._counts[label, answer], self._counts[label, other])
+            for label, answer in mapping.items()
+            for other in unused
+        ]
+
+
+def _lead(wins: int, losses: int) -> float:
+    return (wins - losses) / sqrt(wins + losses or 1)

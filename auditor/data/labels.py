@@ -1,0 +1,195 @@
+"""Matching the data's labels to the target's.
+
+Names that mean the same are matched at once. Numbers mean nothing by themselves, so they are
+matched only once the target's first answers bear a reading out. A wrong match would turn right
+answers into misclassifications, or hide a model whose classes are swapped: in doubt, stop.
+"""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from auditor.data import meaning
+from auditor.data.agreement import Agreement
+from auditor.data.spelling import listed
+from auditor.errors import InputError
+
+_ASKED_TO_BE_ABSENT = 8
+
+
+@dataclass(frozen=True)
+class LabelMatch:
+    """Each of the data's labels is in exactly one of the first three fields."""
+
+    mapping: dict[str, str]
+    absent: set[str]
+    """Labels that the target never gives. Their rows are set aside."""
+    undecided: set[str]
+    """More answers are needed."""
+    constant: bool = False
+    """Labels stayed unmatched because the target gave one label to rows of every class.
+
+    They map to themselves, and the audit cannot be judged.
+    """
+
+
+def parse_label_map(text: str) -> dict[str, str]:
+    """Read `0=negative,1=positive`. An empty right side, as in `2=`, sets that class aside."""
+    given: dict[str, str] = {}
+    for entry in filter(str.strip, re.split(r"(?<!\\),", text)):
+        sides = [re.sub(r"\\([,=])", r"\1", side).strip() for side in re.split(r"(?<!\\)=", entry)]
+        if len(sides) != 2 or not sides[0]:
+            raise InputError(
+                f"--label-map has {entry.strip()!r} where DATA=TARGET belongs. "
+                "Write it like --label-map 0=negative,1=positive."
+            )
+        if given.setdefault(sides[0], sides[1]) != sides[1]:
+            raise InputError(f"--label-map maps {sides[0]!r} to two labels. Keep one.")
+    return given
+
+
+def match_labels(
+    data_labels: Iterable[str],
+    target_labels: Iterable[str],
+    *,
+    complete: bool,
+    observed: Sequence[tuple[str, str]] = (),
+    given: Mapping[str, str] | None = None,
+    final: bool = False,
+) -> LabelMatch:
+    """Match what is certain by now. With `final`, nothing is left undecided.
+
+    `target_labels` are all that the target can give, in its own order, if `complete`; else those
+    seen so far. `observed` holds (data label, target's answer) for each example asked, and
+    `given` is the user's map. Raises `InputError`, with a map to paste, where they do not match.
+    """
+    data = sorted(set(data_labels), key=meaning.order)
+    target = list(dict.fromkeys([*target_labels, *(answer for _, answer in observed)]))
+    agreement = Agreement(observed)
+    told = _read_given(given or {}, data, target, complete)
+    absent = {label for label, answer in told.items() if not answer}
+    mapping = {label: answer for label, answer in told.items() if answer in target}
+    awaited = {label: told[label] for label in told if label not in absent and label not in mapping}
+    for label in data:
+        named = label not in told and meaning.number(label) is None
+        if named and (same := meaning.find(label, target)) is not None:
+            mapping[label] = same
+
+    def unmatched() -> tuple[list[str], list[str]]:
+        left = [label for label in data if not (label in mapping or label in absent)]
+        return left, [answer for answer in target if answer not in mapping.values()]
+
+    def refuse() -> InputError:
+        return _mismatch(data, target, mapping, absent, agreement)
+
+    left, free = unmatched()
+    if not left:
+        return LabelMatch(mapping, absent, set())
+    if not target or (agreement.constant and (free or not complete)):
+        if not final:
+            return LabelMatch(mapping, absent, set(left))
+        own = {label: awaited.get(label, label) for label in left}
+        return LabelMatch(mapping | own, absent, set(), agreement.constant)
+
+    if free and (open_labels := [label for label in left if label not in awaited]):
+        found = _infer(open_labels, free, mapping, agreement, complete=complete, final=final)
+        if found is None and (final or agreement.beyond_doubt(left, free)):
+            raise refuse()
+        if found is None:
+            return LabelMatch(mapping, absent, set(left))
+        mapping |= found
+        left, free = unmatched()
+    if complete:
+        return LabelMatch(mapping, absent | set(left), set())
+    if not final:
+        return LabelMatch(mapping, absent, set(left))
+    for label in left:
+        if label in awaited:
+            if agreement.commonest(label) in free:
+                raise refuse()
+            mapping[label] = awaited[label]
+        elif len(data) <= 3 or agreement.asked(label) >= _ASKED_TO_BE_ABSENT:
+            absent.add(label)
+        else:
+            # A few dozen answers cannot show every one of many classes.
+            mapping[label] = meaning.respell(label, mapping)
+    return LabelMatch(mapping, absent, set())
+
+
+def _read_given(
+    given: Mapping[str, str], data: list[str], target: list[str], complete: bool
+) -> dict[str, str]:
+    """The user's map in the data's spelling and, as far as it is known, the target's."""
+    told = {}
+    for written, answer in given.items():
+        label = meaning.find(str(written), data)
+        if label is None:
+            raise InputError(
+                f"--label-map names {written!r}, which is not a label of the data "
+                f"({listed(data)}). Write each entry as DATA=TARGET."
+            )
+        same = meaning.find(str(answer), target) if answer != "" else ""
+        if same is None and complete:
+            raise InputError(
+                f"--label-map names {answer!r}, which is not a label of the target "
+                f"({listed(target)}). Write each entry as DATA=TARGET."
+            )
+        told[label] = str(answer) if same is None else same
+    return told
+
+
+def _infer(
+    left: list[str],
+    free: list[str],
+    mapping: Mapping[str, str],
+    agreement: Agreement,
+    *,
+    complete: bool,
+    final: bool,
+) -> dict[str, str] | None:
+    """Pair labels that no name joins; those left out have no counterpart. None: not certain."""
+    if meaning.all_different(left, free, mapping):
+        return {}
+    if opposite := meaning.opposites(left, free, mapping):
+        return opposite
+    if same := meaning.same_numbers(left, free):
+        # Equal numbers stand unless the answers speak against them: the model may just be poor.
+        stands = agreement.supports(same) or (final and not agreement.contradicts(same))
+        return same if stands else None
+    if usual := meaning.conventional(left, free):
+        if agreement.supports(usual) or (final and agreement.beats_chance(usual)):
+            return usual
+        if len(usual) == 2:
+            return None  # The reverse of the convention may be a fault of the target.
+    if not meaning.indexed(left) and not meaning.indexed(free):
+        return None
+    for ordered in meaning.in_order(left, free, complete):
+        if agreement.supports(ordered, share=0.6):
+            return ordered
+    return agreement.beyond_doubt(left, free)
+
+
+def _mismatch(
+    data: list[str],
+    target: list[str],
+    mapping: Mapping[str, str],
+    absent: set[str],
+    agreement: Agreement,
+) -> InputError:
+    guess = {label: "" for label in absent} | dict(mapping)
+    left = [label for label in data if label not in guess]
+    free = [answer for answer in target if answer not in mapping.values()]
+    guess |= agreement.likeliest(left, free)
+    entries = (f"{_escape(label)}={_escape(guess[label])}" for label in data)
+    hits, total = agreement.count({label: answer for label, answer in guess.items() if answer})
+    basis = f"agrees with {hits} of {total} first answers" if total else "is only a guess"
+    return InputError(
+        f"The data's labels ({listed(data)}) cannot be matched with certainty to the target's "
+        f"({listed(target)}). This map {basis}; if it is right, pass "
+        f"--label-map {shlex.quote(','.join(entries))}"
+    )
+
+
+def _escape(label: str) -> str:
+    return re.sub(r"([,=])", r"\\\1", " ".join(label.split()))

@@ -1,0 +1,162 @@
+"""What the names of labels say, before any answer is seen."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from auditor.data.spelling import tidy
+
+_ALIASES = {
+    "pos": "positive",
+    "neg": "negative",
+    "neu": "neutral",
+    "neut": "neutral",
+    "entail": "entailment",
+    "entails": "entailment",
+    "entailed": "entailment",
+    "contradict": "contradiction",
+    "contradicts": "contradiction",
+    "contradictory": "contradiction",
+    "sciencetechnology": "scitech",
+    "scienceandtechnology": "scitech",
+    "sport": "sports",
+    "unacceptable": "notacceptable",
+    "ham": "notspam",
+    "toxicity": "toxic",
+}
+_TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
+_FAMILIES = ({"negative", "neutral", "positive"}, {"entailment", "neutral", "contradiction"})
+_NOTHING_FOUND = {"other", "none", "normal", "clean", "ok", "safe"}
+_MANY_CLASSES = 5
+
+
+def key(label: str) -> str:
+    """The same for labels that differ in case, punctuation, prefix or a known alias."""
+    bare = label.strip().casefold().removeprefix("__label__")
+    bare = re.sub(r"^(?:label|class)[_ -]?(?=\d+$)|(?<=\d) ?stars?$", "", bare)
+    bare = tidy(bare) or bare
+    if re.fullmatch(r"-?[\d.]+", bare):
+        return bare
+    # C, C# and C++ are three labels, and so are A, A+ and A-.
+    plain = re.sub(r"[\s_./&:,'()]|-(?!$)", "", re.sub(r"^(non|no(?=[\s_-]))", "not", bare))
+    return _ALIASES.get(plain, plain) or bare
+
+
+def number(label: str) -> int | None:
+    """The index that a label such as `1`, `LABEL_1` or `true` stands for."""
+    plain = key(label)
+    return int(plain) if re.fullmatch(r"-?\d{1,18}", plain) else _TRUTH.get(plain)
+
+
+def order(label: str) -> tuple[bool, int, str]:
+    index = number(label)
+    return index is None, index or 0, label
+
+
+def indexed(labels: Sequence[str]) -> bool:
+    return all(number(label) is not None for label in labels)
+
+
+def find(label: str, among: Sequence[str]) -> str | None:
+    """The one label that is a spelling of this one."""
+    if label in among:
+        return label
+    for form in (str.casefold, key):
+        if found := [other for other in among if form(other) == form(label)]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def all_different(left: Sequence[str], free: Sequence[str], mapping: Mapping[str, str]) -> bool:
+    """Whether the names rule out any further match, as neutral and negative do."""
+    keys = {key(label) for label in (*left, *free)}
+    return bool(mapping) and any(keys <= family for family in _FAMILIES)
+
+
+def opposites(
+    left: Sequence[str], free: Sequence[str], mapping: Mapping[str, str]
+) -> dict[str, str]:
+    """With two classes and `toxic` matched, `not_toxic` is whatever the other side calls it."""
+    if len(left) == len(free) == len(mapping) == 1:
+        denials = {"not" + key(label) for label in mapping} | _NOTHING_FOUND
+        if {key(left[0]), key(free[0])} & denials:
+            return {left[0]: free[0]}
+    return {}
+
+
+def same_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    """Equal indices, if both sides span the same range: 1 of 1-2 is not LABEL_1 of 0-1."""
+    ours, theirs = _by_number(left), _by_number(free)
+    if not ours or not theirs:
+        return {}
+    same_range = (min(ours), max(ours)) == (min(theirs), max(theirs))
+    return _equal_numbers(left, free) if same_range else {}
+
+
+def conventional(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    """The usual reading of numbers as names, in which 0 is negative or `not_toxic`."""
+    if indexed(left):
+        return _usual_names(left, free)
+    return {name: index for index, name in _usual_names(free, left).items()}
+
+
+def in_order(left: Sequence[str], free: Sequence[str], complete: bool) -> Iterator[dict[str, str]]:
+    """Readings of many classes, of which the first answers cannot cover each."""
+    if len(left) < _MANY_CLASSES:
+        return
+    if same := _equal_numbers(left, free):
+        yield same
+    if complete and len(left) == len(free):
+        yield dict(zip(left, sorted(free, key=order) if indexed(free) else free, strict=True))
+
+
+def respell(label: str, mapping: Mapping[str, str]) -> str:
+    """How the target would write a label that it has not given yet, going by the others."""
+    for case in (str, str.lower, str.upper, str.title, str.capitalize):
+        for old, new in (("", ""), ("_", " "), (" ", "_"), ("_", "-")):
+            if prefix := _shared_prefix(mapping, case, old, new):
+                return prefix[0] + case(label.replace(old, new))
+    return label
+
+
+def _shared_prefix(
+    mapping: Mapping[str, str], case: Callable[[str], str], old: str, new: str
+) -> list[str]:
+    prefixes = set()
+    for label, answer in mapping.items():
+        spelt = case(label.replace(old, new))
+        if not answer.endswith(spelt):
+            return []
+        prefixes.add(answer.removesuffix(spelt))
+    return list(prefixes) if len(prefixes) == 1 else []
+
+
+def _by_number(labels: Sequence[str]) -> dict[int, str]:
+    found = {index: label for label in labels if (index := number(label)) is not None}
+    return found if len(found) == len(labels) else {}
+
+
+def _equal_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    theirs = _by_number(free)
+    return {label: theirs[index] for index, label in _by_number(left).items() if index in theirs}
+
+
+def _usual_names(indices: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    numbered = _by_number(indices)
+    named = {key(name): name for name in names}
+    numbers = sorted(numbered)
+    scale = ["negative", "positive"]
+    if len(named) == 2:
+        scale = next((["not" + name, name] for name in named if "not" + name in named), scale)
+    if numbers in ([0, 1, 2], [-1, 0, 1]):
+        scale = ["negative", "neutral", "positive"]
+    elif numbers == [1] and named.keys() <= set(scale):
+        scale = scale[1:]
+    elif numbers == [0] and named.keys() <= set(scale):
+        scale = scale[:1]
+    elif numbers not in ([0, 1], [-1, 1]):
+        return {}
+    if not named.keys() <= {*scale, "negative", "neutral", "positive"}:
+        return {}
+    usual = {numbered[at]: named.get(name) for at, name in zip(numbers, scale, strict=True)}
+    poles = usual[numbered[numbers[0]]] and usual[numbered[numbers[-1]]]
+    return {index: name for index, name in usual.items() if name} if poles else {}
