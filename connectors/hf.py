@@ -1,0 +1,60 @@
+"""`hf:NAME|DIR`: a transformers sequence classifier that runs on this machine."""
+
+import asyncio
+from collections.abc import Sequence
+
+from auditor.connectors.base import (
+    Answer,
+    Connector,
+    Facts,
+    FatalError,
+    Options,
+    Price,
+    Query,
+    Refusal,
+)
+from auditor.connectors.hf_classifier import Classifier
+
+CPU_BATCH = 64
+GPU_BATCH = 1024
+
+
+class HfConnector(Connector):
+    def __init__(self, name_or_dir: str, options: Options) -> None:
+        self._classifier = model = Classifier(name_or_dir, options)
+        details = {
+            "device": model.device.type,
+            "precision": model.precision,
+            "max_tokens": str(model.max_tokens),
+            **model.head.details,
+        }
+        self.facts = Facts(
+            name=f"hf:{name_or_dir}",
+            identity=f"hf {model.fingerprint} {details}",
+            pinned=True,
+            remote=False,
+            approximate=model.precision != model.own_precision,
+            labels=model.head.labels,
+            pairs=True,
+            batch_size=options.batch_size
+            or (CPU_BATCH if model.device.type == "cpu" else GPU_BATCH),
+            concurrency=1 if model.device.type == "cpu" else 2,  # Tokenise while the GPU works.
+            price=Price(0.0),
+            details=details,
+        )
+
+    async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
+        return await self._ask(queries, exact=False)
+
+    async def confirm(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
+        return await self._ask(queries, exact=True)
+
+    def visible_chars(self, query: Query) -> int:
+        return self._classifier.visible_chars(query)
+
+    async def _ask(self, queries: Sequence[Query], *, exact: bool) -> Sequence[Answer | Refusal]:
+        try:
+            return await asyncio.to_thread(self._classifier.classify, queries, exact=exact)
+        except (RuntimeError, IndexError) as error:
+            reason = str(error).partition("\n")[0]
+            raise FatalError(f"{self.facts.name} failed on a batch: {reason}") from error

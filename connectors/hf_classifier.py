@@ -1,0 +1,182 @@
+"""A transformers sequence classifier: fast in general, and exact where the label is in doubt."""
+
+import hashlib
+import json
+import threading
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from auditor.connectors import hf_loading, int8
+from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
+from auditor.connectors.hf_batches import Batcher, Encoded
+from auditor.connectors.hf_head import head_for
+from auditor.connectors.hf_precision import Lowered, lower
+from auditor.connectors.settings import read_settings
+from auditor.connectors.thresholds import ThresholdSettings
+
+# A margin, in logits, under which low precision is not trusted with the label.
+CLOSE_CALL = {"int8": 1.0, "float16": 0.1}
+PROBES = (
+    "Not bad at all, really.",
+    "The staff were rude and the room smelled of smoke.",
+    "Ministers will meet in Geneva on 3 May to discuss oil prices.",
+    "omg best day ever!!!",
+)
+DEFAULT_TOKENS = 512
+
+
+class Classifier:
+    """Blocking, and safe to call from several threads."""
+
+    def __init__(self, name: str, options: Options) -> None:
+        settings = read_settings(ThresholdSettings, options.config)
+        self._tokenizer, model, untrained = hf_loading.load(
+            name, "AutoModelForSequenceClassification"
+        )
+        if untrained:
+            raise SetupError(
+                "the model has no trained classification head (its files lack "
+                f"{untrained[0]}). Name a model that was fine-tuned for sequence classification."
+            )
+        self.head = head_for(model.config, settings, options.data_labels)
+        self.fingerprint = _fingerprint(self._tokenizer, model)
+        self.device = hf_loading.best_device()
+        self.max_tokens = _max_tokens(self._tokenizer, model)
+        self._model = model.to(self.device)
+        self._tokenizing, self._running = threading.Lock(), threading.Lock()
+
+        pad_id = self._tokenizer.pad_token_id
+        if getattr(model.config, "pad_token_id", None) is None:
+            # A decoder refuses batches unless it has a padding id. No token has this one.
+            pad_id, model.config.pad_token_id = None, -1
+        elif self._tokenizer.padding_side != "right" or pad_id != model.config.pad_token_id:
+            pad_id = None
+        self._batcher = Batcher.on(self.device, pad_id)
+        # The CPU's floating-point kernels round differently for each size of batch.
+        self._own_batcher = Batcher(self.device, 1) if self.device.type == "cpu" else self._batcher
+        self._lowered = self._lower()
+        self.own_precision = str(model.dtype).removeprefix("torch.")
+        self.precision = self._lowered.precision if self._lowered else self.own_precision
+
+    def classify(self, queries: Sequence[Query], *, exact: bool = False) -> list[Answer | Refusal]:
+        """With `exact`, all in the model's own precision; otherwise only the close calls."""
+        results: list[Answer | Refusal] = [Refusal("the model cannot read this text")] * len(
+            queries
+        )
+        for paired in (False, True):
+            rows = [
+                row
+                for row, query in enumerate(queries)
+                if (query.context is not None) == paired and _is_unicode(query)
+            ]
+            if not rows:
+                continue
+            encoded = self._encode([queries[row] for row in rows])
+            filled = [index for index, ids in enumerate(encoded["input_ids"]) if ids]
+            if filled:
+                logits = self._logits(_select(encoded, filled), exact)
+                finite = logits.isfinite().all(1).tolist()
+                for index, answer, ok in zip(
+                    filled, self.head.answers(logits.nan_to_num()), finite, strict=True
+                ):
+                    results[rows[index]] = answer if ok else Refusal("the scores are not numbers")
+        return results
+
+    def visible_chars(self, query: Query) -> int:
+        if not _is_unicode(query):
+            return len(query.text)
+        if not self._tokenizer.is_fast:  # It gives no offsets.
+            ends = range(1, len(query.text) + 1)
+            return bisect_right(ends, False, key=lambda end: self._overflows(query, end))
+        if not self._overflows(query, len(query.text)):
+            return len(query.text)
+        kept = self._encode([query], return_offsets_mapping=True)
+        part = 0 if query.context is None else 1
+        spans = zip(kept["offset_mapping"][0], kept.sequence_ids(0), strict=True)
+        return max((int(end) for (_, end), owner in spans if owner == part), default=0)
+
+    def _overflows(self, query: Query, chars: int) -> bool:
+        uncut = self._encode([query._replace(text=query.text[:chars])], truncation=False)
+        return len(uncut["input_ids"][0]) > self.max_tokens
+
+    def _encode(self, queries: Sequence[Query], **options: bool) -> Any:
+        """All of the queries are pairs, or none is."""
+        columns = [[query.text for query in queries]]
+        if queries[0].context is not None:
+            columns.insert(0, [query.context or "" for query in queries])
+        options = {"truncation": True, "return_attention_mask": False, "verbose": False, **options}
+        limit = self.max_tokens if options["truncation"] else None
+        with self._tokenizing:  # Truncation is a setting of the shared tokenizer.
+            return self._tokenizer(*columns, max_length=limit, **options)
+
+    def _logits(self, encoded: Encoded, exact: bool) -> Tensor:
+        with self._running, torch.inference_mode():
+            if exact or self._lowered is None:
+                return _run(self._own_batcher, self._model, encoded)
+            logits = _run(self._batcher, self._lowered.model, encoded)
+            clear = self.head.margins(logits) >= CLOSE_CALL[self._lowered.precision]
+            close = (~(clear & logits.isfinite().all(1))).nonzero()[:, 0].tolist()
+            if close:
+                logits[close] = _run(self._own_batcher, self._model, _select(encoded, close))
+            return logits
+
+    def _lower(self) -> Lowered | None:
+        """The low-precision copy, if it stays well inside a close call's margin on the probes."""
+        sample = self._encode([Query(int8.SAMPLE)])
+        probes = self._encode([Query(text) for text in PROBES])
+        # Some architectures read their layers' weights directly, and cannot be converted.
+        with hf_loading.quiet(), suppress(AttributeError, RuntimeError):
+            if lowered := lower(self._model, lambda twin: _run(self._batcher, twin, sample)):
+                own = _run(self._own_batcher, self._model, probes)
+                error = (_run(self._batcher, lowered.model, probes) - own).abs().max()
+                if error < CLOSE_CALL[lowered.precision] / 2:
+                    return lowered
+        return None
+
+
+def _run(batcher: Batcher, model: Any, encoded: Encoded) -> Tensor:
+    return batcher.run(lambda inputs: model(**inputs, return_dict=True).logits, encoded)
+
+
+def _select(encoded: Encoded, rows: list[int]) -> Encoded:
+    return {key: [column[row] for row in rows] for key, column in encoded.items()}
+
+
+def _is_unicode(query: Query) -> bool:
+    """False for a lone surrogate, which JSON can carry and a tokenizer rejects."""
+    try:
+        f"{query.context}{query.text}".encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _max_tokens(tokenizer: Any, model: Any) -> int:
+    """The tokenizer's limit and the model's, of which either may be unset."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    embeddings = getattr(model.base_model, "embeddings", None)
+    if (padding := getattr(embeddings, "padding_idx", None)) is not None:
+        positions -= padding + 1  # RoBERTa numbers its positions from after the padding id.
+    limits = [limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < 10**7]
+    return int(min(limits, default=DEFAULT_TOKENS))
+
+
+def _fingerprint(tokenizer: Any, model: Any) -> str:
+    """A hash of what was loaded, which unlike a file's name or date cannot be stale."""
+    config = {**model.config.to_dict(), "_name_or_path": None}
+    rules = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
+    settings = {
+        key: value for key, value in tokenizer.init_kwargs.items() if isinstance(value, int)
+    }
+    settings = {key: value for key, value in settings.items() if "local" not in key}
+    described = [config, rules, settings, type(tokenizer).__name__, tokenizer.truncation_side]
+    digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
+    for name, tensor in model.state_dict().items():
+        digest.update(name.encode())
+        digest.update(tensor.reshape(-1).view(torch.uint8).numpy())
+    return digest.hexdigest()
