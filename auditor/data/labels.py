@@ -177,7 +177,7 @@ def _mismatch(
     absent: set[str],
     agreement: Agreement,
 ) -> InputError:
-    guess = {label: "" for label in absent} | dict(mapping)
+    guess = dict.fromkeys(absent, "") | dict(mapping)
     left = [label for label in data if label not in guess]
     free = [answer for answer in target if answer not in mapping.values()]
     guess |= agreement.likeliest(left, free)
