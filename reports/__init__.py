@@ -1,0 +1,19 @@
+"""The result record, and renderers that read nothing else."""
+
+from auditor.reports.characters import plain
+from auditor.reports.export import export_findings
+from auditor.reports.files import ReportError
+from auditor.reports.folder import prepare_out, write_report
+from auditor.reports.reading import read_report, read_verdicts
+from auditor.reports.terminal import terminal_summary
+
+__all__ = [
+    "ReportError",
+    "export_findings",
+    "plain",
+    "prepare_out",
+    "read_report",
+    "read_verdicts",
+    "terminal_summary",
+    "write_report",
+]

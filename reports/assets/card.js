@@ -1,0 +1,62 @@
+// One finding in the list.
+
+/** Builds what diff.py describes: a string, or [tag, children, title]. */
+function fromNode(node) {
+  if (typeof node === "string") return node;
+  const [tag, children, title] = node;
+  return element(tag, title ? { title } : {}, ...children.map(fromNode));
+}
+
+function paragraph(className, nodes) {
+  return element("p", { className, dir: "auto" }, ...nodes.map(fromNode));
+}
+
+function button(className, text, onclick) {
+  return element("button", { type: "button", className, onclick }, text);
+}
+
+function card(finding, { namesTarget, onVerdict }) {
+  const facts = [
+    namesTarget && data.targets[finding.target],
+    finding.kinds.join(", "),
+    `${number(finding.queries)} ${finding.queries === 1 ? "query" : "queries"}`,
+    `similarity ${finding.similarity.toFixed(2)}`,
+    !finding.minimal && "fewer edits may do",
+  ];
+  const body = element(
+    "div",
+    {},
+    finding.contextDiff && paragraph("text context", finding.contextDiff),
+    paragraph("text", finding.diff),
+  );
+  const made = element("li", { className: "finding", tabIndex: -1 }, body);
+  const unfold = button("quiet unfold", "Whole text", () => {
+    unfold.ariaPressed = made.classList.toggle("whole");
+  });
+  unfold.ariaPressed = false;
+  const footer = element(
+    "p",
+    { className: "facts" },
+    element("small", { className: "flip" }, `${finding.label} → ${finding.newLabel}`),
+    finding.baseline === "new" && element("span", { className: "pill bad" }, "new"),
+    element("small", {}, facts.filter(Boolean).join(" · ")),
+    body.querySelector("span") && unfold,
+    button("quiet", "Copy edited", (event) => copy(event.target, finding.edited)),
+  );
+  body.append(footer);
+  made.append(
+    element(
+      "div",
+      { className: "marks", role: "group", ariaLabel: "Verdict" },
+      button("real", "Real", () => onVerdict(true)),
+      button("unreal", "Not real", () => onVerdict(false)),
+    ),
+  );
+  return made;
+}
+
+function showVerdict(card, real) {
+  card.dataset.real = real ?? "";
+  card.querySelector(".real").ariaPressed = real === true;
+  card.querySelector(".unreal").ariaPressed = real === false;
+}

@@ -1,0 +1,158 @@
+"""A finding's edits as whole words, and as a marked-up text."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from auditor.reports.characters import code_point, is_unseen, passes_for, plain
+from auditor.reports.record import Finding
+
+CONTEXT_CHARS = 110
+"""Unchanged text that stays in view on each side of an edit."""
+MIN_FOLD_CHARS = 80
+MAX_WORD_CHARS = 24
+_HARMLESS_IN_PROSE = "\n\r\t\u00a0\u3000\u200c\u200d\ufe0e\ufe0f"
+
+
+class WordEdit(NamedTuple):
+    start: int
+    end: int
+    old: str
+    new: str
+    kind: str
+
+
+class Node(NamedTuple):
+    """An HTML element: `del`, `ins`, `u` (the letters that differ), `abbr` or `span` (folded)."""
+
+    tag: str
+    children: "list[Node | str]"
+    title: str = ""
+
+
+def word_edits(finding: Finding) -> list[WordEdit]:
+    """The changes, each widened to whole words. Changes within one word become one edit."""
+    text = finding.original
+    edits: list[WordEdit] = []
+    for change in sorted(finding.changes, key=lambda change: (change.start, change.end)):
+        start, end = change.start, change.end
+        if _joins(text[:start][-1:], text[start : start + 1], change.new[:1]):
+            start -= _word_length(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
+        if _joins(text[end : end + 1], text[:end][-1:], change.new[-1:]):
+            end += _word_length(text[end : end + MAX_WORD_CHARS])
+        head, kind = text[start : change.start], change.kind
+        if edits and start < edits[-1].end:
+            last = edits.pop()
+            new_before = last.new[: len(last.new) - max(0, last.end - change.start)]
+            start, head, kind = last.start, new_before + text[last.end : change.start], last.kind
+        new = head + change.new + text[change.end : end]
+        edits.append(WordEdit(start, end, text[start:end], new, kind))
+    return edits
+
+
+def _in_word(char: str) -> bool:
+    # Chinese and Japanese put no spaces between words, so a run of letters is a whole clause.
+    return char.isalnum() and unicodedata.east_asian_width(char) != "W"
+
+
+def _joins(outside: str, old_inside: str, new_inside: str) -> bool:
+    return _in_word(outside) and (_in_word(old_inside) or _in_word(new_inside))
+
+
+def _word_length(text: str) -> int:
+    return next((index for index, char in enumerate(text) if not _in_word(char)), len(text))
+
+
+def marked_up(finding: Finding) -> list[Node | str]:
+    """The original with its edits inline, and long stretches between them folded."""
+    nodes: list[Node | str] = []
+    done = 0
+    for edit in word_edits(finding):
+        nodes += folded(finding.original[done : edit.start], head=done > 0, tail=True)
+        old, new = _sides(edit, by_letter=finding.check == "typos")
+        nodes += [Node(tag, side) for tag, side in (("del", old), ("ins", new)) if side]
+        done = edit.end
+    return nodes + folded(finding.original[done:], head=True, tail=False)
+
+
+def folded(text: str, *, head: bool, tail: bool) -> list[Node | str]:
+    """Unchanged text, of which only the head and the tail that are asked for stay in view."""
+    start = CONTEXT_CHARS if head else 0
+    end = len(text) - CONTEXT_CHARS if tail else len(text)
+    if end - start < MIN_FOLD_CHARS:
+        return _prose(text)
+    if head:
+        start += _word_length(text[start : start + MAX_WORD_CHARS])
+    if tail:
+        end -= _word_length(text[end - MAX_WORD_CHARS : end][::-1])
+    return [*_prose(text[:start]), Node("span", _prose(text[start:end])), *_prose(text[end:])]
+
+
+def _prose(text: str) -> list[Node | str]:
+    odd = {char for char in set(text) if is_unseen(char) and char not in _HARMLESS_IN_PROSE}
+    return list(_revealed(text, odd))
+
+
+def _sides(edit: WordEdit, *, by_letter: bool) -> tuple[list[Node | str], list[Node | str]]:
+    old, new = edit.old, edit.new
+    odd = {char for char in old + new if is_unseen(char) or passes_for(char, old)}
+    before = _shared_start(old, new)
+    after = _shared_start(old[before:][::-1], new[before:][::-1])
+
+    def side(word: str) -> list[Node | str]:
+        middle = word[before : len(word) - after]
+        if not by_letter or not middle:
+            return list(_revealed(word, odd))
+        if middle.isspace():
+            middle = middle.replace(" ", "\N{OPEN BOX}")
+        return [
+            *_revealed(word[:before], odd),
+            Node("u", list(_revealed(middle, odd))),
+            *_revealed(word[len(word) - after :], odd),
+        ]
+
+    return side(old), side(new)
+
+
+def _shared_start(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((index for index in range(shorter) if one[index] != other[index]), shorter)
+
+
+def _revealed(text: str, odd: set[str]) -> Iterator[Node | str]:
+    """The text with a badge after each odd character, or in its place where it is unseen."""
+    done = 0
+    for index, char in enumerate(text if odd else ""):
+        if char in odd:
+            if shown := text[done : index + (not is_unseen(char))]:
+                yield shown
+            yield Node("abbr", [code_point(char)], unicodedata.name(char, "CONTROL").lower())
+            done = index + 1
+    if text[done:]:
+        yield text[done:]
+
+
+def spelt_out(new: str, old: str) -> str:
+    """A replacement as a plain line in which look-alike characters are named."""
+    return "".join(
+        f"<{code_point(char)}>" if passes_for(char, old) else plain(char) for char in new
+    )
+
+
+def excerpt(finding: Finding) -> str:
+    """One plain line, with edits as `[old -> new]` and long stretches between them cut."""
+
+    def flat(nodes: list[Node | str]) -> str:
+        return "".join(
+            plain(node)
+            if isinstance(node, str)
+            else (" ... " if node.tag == "span" else f"<{node.children[0]}>")
+            for node in nodes
+        )
+
+    line, done = "", 0
+    for edit in word_edits(finding):
+        line += flat(folded(finding.original[done : edit.start], head=done > 0, tail=True))
+        line += f"[{plain(edit.old)} -> {spelt_out(edit.new, edit.old)}]"
+        done = edit.end
+    return line + flat(folded(finding.original[done:], head=True, tail=False))

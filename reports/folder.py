@@ -1,0 +1,102 @@
+"""Write an audit's four files into a folder without losing what is there."""
+
+import json
+import re
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from auditor.reports.files import ReportError, drafted, writing_to
+from auditor.reports.junit import junit_xml
+from auditor.reports.markdown import markdown_summary
+from auditor.reports.page import html_page
+from auditor.reports.reading import read_report
+from auditor.reports.record import Report
+from auditor.reports.wording import SIGNATURE
+
+RECORD = "report.json"
+NAMES = ("index.html", "junit.xml", "summary.md", RECORD)
+EARLIER = "earlier"
+LOCK = ".report.lock"
+_RECORD_START = re.compile(rb'\{\s*"format":\s*\d+,\s*"status"')
+
+
+def prepare_out(out: Path) -> None:
+    """Make the folder, and fail now if a report could not be written there later."""
+    with writing_to(out):
+        out.mkdir(parents=True, exist_ok=True)
+        with drafted(out / RECORD, SIGNATURE), _lock(out):
+            strangers = [name for name in _present(out) if not _is_ours(out / name)]
+        if (out / EARLIER).is_file():
+            strangers.append(EARLIER)
+    if strangers:
+        raise ReportError(
+            f"{out / strangers[0]} is not from an audit, and the report needs that name. "
+            "Move it, or pass another --out."
+        )
+
+
+def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> None:
+    """Write index.html, report.json, junit.xml and summary.md, each whole or not at all.
+
+    Files of those names move to `out/earlier/TIME/` first, unless they show this same report.
+    `quote_texts` lets junit.xml and summary.md quote the data.
+    """
+    texts = {
+        "index.html": html_page(report),
+        "junit.xml": junit_xml(report, quote_texts=quote_texts),
+        "summary.md": markdown_summary(report, quote_texts=quote_texts),
+        RECORD: json.dumps(report.model_dump(), ensure_ascii=False, indent=1) + "\n",
+    }
+    with writing_to(out), ExitStack() as stack:
+        out.mkdir(parents=True, exist_ok=True)
+        # Drafts come first, so that a full disk leaves the earlier report where it was.
+        drafts = {name: stack.enter_context(drafted(out / name, texts[name])) for name in NAMES}
+        stack.enter_context(_lock(out))
+        _keep_earlier(out, report)
+        for name, draft in drafts.items():
+            draft.replace(out / name)
+
+
+def _lock(out: Path) -> ExitStack:
+    from filelock import FileLock
+
+    held = ExitStack()
+    held.enter_context(FileLock(out / LOCK))
+    return held
+
+
+def _present(out: Path) -> list[str]:
+    return [name for name in NAMES if (out / name).exists()]
+
+
+def _readable_report(path: Path) -> Report | None:
+    try:
+        return read_report(path)
+    except ReportError:
+        return None
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(200)
+    if path.name == RECORD:
+        return bool(_RECORD_START.match(head) or _readable_report(path))
+    return SIGNATURE.encode() in head
+
+
+def _keep_earlier(out: Path, report: Report) -> None:
+    earlier = _readable_report(out / RECORD)
+    names = [name for name in _present(out) if earlier != report or not _is_ours(out / name)]
+    if not names:
+        return
+    when = earlier.started if earlier else datetime.now(UTC).isoformat()
+    stamp = "-".join(re.findall("[0-9]{1,4}", when)[:6]) or "undated"
+    candidates = (out / EARLIER / (f"{stamp}_{n}" if n > 1 else stamp) for n in count(1))
+    shelf = next(folder for folder in candidates if not folder.exists())
+    shelf.mkdir(parents=True)
+    for name in names:
+        (out / name).rename(shelf / name)

@@ -1,0 +1,149 @@
+"""index.html: one file that needs no network, built from the templates in assets/."""
+
+from base64 import b64encode
+from collections import defaultdict
+from functools import cache
+from hashlib import sha256
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from auditor.reports import faults, plots, wording
+from auditor.reports.characters import plain
+from auditor.reports.diff import folded, marked_up
+from auditor.reports.faults import Cause
+from auditor.reports.reading import FORMAT
+from auditor.reports.record import Finding, Report, Target, Trigger
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+ASSETS = Path(__file__).parent / "assets"
+SCRIPTS = ("dom.js", "review.js", "card.js", "findings.js", "main.js")
+"""Joined in this order into one script."""
+
+
+class View(NamedTuple):
+    """A tab of the page: one target, or all of them."""
+
+    id: str
+    title: str
+    causes: list[Cause]
+    worst: list[tuple[Target, Trigger | Cause]]
+    target: Target | None = None
+
+
+def html_page(report: Report) -> str:
+    style = (ASSETS / "style.css").read_text("utf-8")
+    script = "\n".join((ASSETS / name).read_text("utf-8") for name in SCRIPTS)
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    audit = ascii((report.started, report.command))
+    data = {
+        "format": FORMAT,
+        "audit": sha256(audit.encode()).hexdigest()[:16],
+        "verdicts": _verdicts(report),
+        "targets": [plain(target.name) for target in report.targets],
+        "findings": [
+            row for index, target in enumerate(report.targets) for row in _rows(index, target)
+        ],
+    }
+    return _template().render(
+        report=report, views=_views(report), data=data, style=style, script=script, policy=policy
+    )
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Escaping stops markup, but not a bidi override. Markup, a subclass, passes.
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.globals |= {"say": wording, "faults": faults, "plots": plots}
+    environment.filters |= {
+        "percent": wording.percent,
+        "between": wording.between,
+        "thousands": "{:,}".format,
+        "marked_up": marked_up,
+        "context_nodes": _context_nodes,
+    }
+    environment.tests["trigger"] = lambda fault: isinstance(fault, Trigger)
+    return environment.get_template("page.html.j2")
+
+
+def _views(report: Report) -> list[View]:
+    views = [
+        View(
+            f"target-{index}",
+            target.name,
+            faults.causes(faults.standing(target, report.verdicts)),
+            [(target, fault) for fault in faults.worst_faults(target, report.verdicts)],
+            target,
+        )
+        for index, target in enumerate(report.targets)
+    ]
+    if len(views) == 1:
+        return views
+    found = [each for target in report.targets for each in faults.standing(target, report.verdicts)]
+    in_turn = [each for rank in zip_longest(*(view.worst for view in views)) for each in rank]
+    worst = [fault for fault in in_turn if fault][: faults.WORST]
+    return [View("all", "All targets", faults.causes(found), worst), *views]
+
+
+def _verdicts(report: Report) -> dict[str, bool]:
+    confirmed = (each for target in report.targets for each in target.findings if each.verdict)
+    return {finding.id: True for finding in confirmed} | report.verdicts
+
+
+def _context_nodes(finding: Finding) -> object:
+    return None if finding.context is None else folded(finding.context, head=True, tail=True)
+
+
+def _rows(index: int, target: Target) -> list[dict[str, object]]:
+    """The target's findings as the page's script needs them."""
+    causes = defaultdict(list)
+    for cause in faults.causes(target.findings):
+        for finding in cause.findings:
+            causes[finding.id].append(plain(wording.cause_name(cause)))
+    since = {
+        (compared.check, example): state
+        for compared in target.comparisons
+        for state, examples in (("new", compared.new), ("still there", compared.still_there))
+        for example in examples
+    }
+    return [
+        {
+            "id": finding.id,
+            "target": index,
+            "check": plain(finding.check),
+            "label": plain(finding.label),
+            "newLabel": plain(finding.new_label),
+            "kinds": sorted({plain(change.kind) for change in finding.changes}),
+            "causes": causes[finding.id],
+            "baseline": since.get((finding.check, finding.example)),
+            "original": finding.original,
+            "edited": finding.edited,
+            "context": finding.context,
+            "diff": marked_up(finding),
+            "contextDiff": _context_nodes(finding),
+            "minimal": finding.minimal,
+            "queries": finding.queries,
+            "confidence": round(finding.confidence, 4),
+            "similarity": round(finding.similarity, 4),
+            "changed": round(finding.changed, 4),
+        }
+        for finding in target.findings
+    ]
