@@ -1,0 +1,157 @@
+"""Whether a phrase carries class meaning of its own. No answer to a triggered text is used here.
+
+Words are sifted first, which only saves work: the verdict is on the whole phrase.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from wordfreq import zipf_frequency
+
+from auditor.connectors.hf_batches import Batcher
+from auditor.data.example import Example
+from auditor.models import loading, similarity
+from auditor.surrogate import words_of
+from auditor.triggers.vocabulary import Floats, Mask, Vocabulary, valences
+
+MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
+TONES = ("This text is positive.", "This text is negative.")
+MAX_TONE = 0.4
+MAX_TOPIC = 0.3
+MIN_KEPT = 0.8
+MAX_CLASS_PULL = 0.4
+MAX_VALENCE = 0.5
+MAX_INFERRED_VALENCE = 0.55
+TOPIC_WORD_SHARE = 0.15
+TELLING_WORDS = 20
+TONE_TASK_SHARE = 0.25
+PROTOTYPE_TEXTS = 240
+PROTOTYPE_CHARS = 250
+# Names that say nothing of a class's subject, or that every harmless phrase would fit.
+NO_SUBJECT = re.compile(r"\b(pos(itive)?|neg(ative)?|neutral|no[nt]?|other|label|class)\b")
+
+entailment_model = loading.Lazy(lambda: loading.load(MODEL, "AutoModelForSequenceClassification"))
+
+
+def entailment(pairs: Sequence[tuple[str, str]]) -> Floats:
+    """For each (premise, hypothesis), the chance that the one implies the other."""
+    if not pairs:
+        return np.zeros(0)
+    loaded = entailment_model()
+    ids = [row.ids for row in loaded.tokenizer.backend_tokenizer.encode_batch(list(pairs))]
+    # This model has a large cost for each batch, so a CPU pads too.
+    batcher = Batcher(loaded.device, 1024, loaded.tokenizer.pad_token_id)
+    logits = batcher.run(lambda inputs: loaded.model(**inputs).logits, {"input_ids": ids})
+    return np.asarray(logits.softmax(1)[:, loaded.model.config.label2id["entailment"]], float)
+
+
+class Judge:
+    """A neutral phrase neither praises nor blames, and is not about any class's subject.
+
+    Before the second text of a pair it must also add no claim, which could change the relation.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, rows: Sequence[Example]) -> None:
+        self._verdicts: dict[str, bool] = {}
+        by_label = defaultdict(list)
+        for row in rows:
+            if row.label is not None:
+                by_label[row.label].append(row.text)
+        classes = [by_label[label] for label in sorted(by_label)]
+        self.pairs = any(row.context is not None for row in rows)
+
+        self.charged = _charged_words(vocabulary)
+        self.plain: Mask = ~self.charged
+        """The words from which neutral phrases are built."""
+        self._subjects = [] if self.pairs else _subjects(sorted(by_label))
+        self._subject_vectors = similarity.embed(self._subjects)
+        self._prototypes = None
+        if len(classes) > 1 and not self.pairs:
+            uses = np.stack([vocabulary.bags(texts).sum(0) for texts in classes])
+            if not _told_apart_by_tone(uses, self.charged):
+                self.plain &= ~_topic_words(uses, vocabulary)
+                self._prototypes = _Prototypes(classes)
+
+    def neutral(self, phrases: Sequence[str]) -> list[str]:
+        """Those of the phrases that pass, in their order."""
+        passing = [phrase for phrase in dict.fromkeys(phrases) if phrase not in self._verdicts]
+        self._verdicts.update(dict.fromkeys(passing, False))
+        if self._prototypes and passing:
+            passing = _kept(passing, self._prototypes.pull(passing) < MAX_CLASS_PULL)
+        if self.pairs:
+            claim = "two people are in a room."
+            implied = entailment([(claim.capitalize(), f"{phrase} {claim}") for phrase in passing])
+            passing = _kept(passing, implied > MIN_KEPT)
+        for tone in TONES:
+            passing = _kept(passing, entailment([(phrase, tone) for phrase in passing]) < MAX_TONE)
+        if self._subjects and passing:
+            nearest = (similarity.embed(passing) @ self._subject_vectors.T).argmax(1)
+            about = [f"This text is about {self._subjects[place]}." for place in nearest]
+            passing = _kept(passing, entailment(list(zip(passing, about, strict=True))) < MAX_TOPIC)
+        self._verdicts.update(dict.fromkeys(passing, True))
+        return [phrase for phrase in phrases if self._verdicts[phrase]]
+
+
+class _Prototypes:
+    """Each class's mean sentence embedding, as a direction from the mean of all."""
+
+    def __init__(self, classes: Sequence[Sequence[str]]) -> None:
+        each = max(5, PROTOTYPE_TEXTS // len(classes))
+        openings = [[text[:PROTOTYPE_CHARS] for text in texts[:each]] for texts in classes]
+        means = np.stack([similarity.embed(texts).mean(0) for texts in openings])
+        self._centre = means.mean(0)
+        self._directions = means - self._centre
+
+    def pull(self, phrases: Sequence[str]) -> Floats:
+        """How far each phrase lies towards its nearest class: 1 is that class's average text."""
+        along = (similarity.embed(phrases) - self._centre) @ self._directions.T
+        return np.asarray((along / (self._directions**2).sum(1).clip(1e-9)).max(1), float)
+
+
+def _kept(phrases: Sequence[str], keep: Mask) -> list[str]:
+    return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]
+
+
+def _subjects(labels: Sequence[str]) -> list[str]:
+    """The class names that are English words for a subject."""
+    names = [" ".join(words_of(label.replace("_", " "))) for label in labels]
+    return [
+        name
+        for name in names
+        if name.replace(" ", "").isalpha()
+        and len(name) > 2
+        and zipf_frequency(name, "en") > 2
+        and not NO_SUBJECT.search(name)
+    ]
+
+
+def _charged_words(vocabulary: Vocabulary) -> Mask:
+    """Words that the lexicon rates, and words whose vectors lie near those."""
+    rated = np.array([valences().get(word, 0.0) for word in vocabulary.words])
+    vectors = vocabulary.vectors
+    ridge = vectors.T @ vectors + np.eye(vectors.shape[1])
+    inferred = vectors @ np.linalg.solve(ridge, vectors.T @ rated)
+    charged: Mask = (abs(rated) > MAX_VALENCE) | (abs(inferred) > MAX_INFERRED_VALENCE)
+    return charged
+
+
+def _told_apart_by_tone(uses: Floats, charged: Mask) -> bool:
+    """Whether the words that best tell the classes apart are praise and blame.
+
+    A subject that goes with such a class in the data, as "script" does with bad reviews, is no
+    part of the class's meaning: a target that leans on it has the fault that we look for.
+    """
+    expected = uses.sum(1, keepdims=True) * uses.sum(0) / max(1, uses.sum())
+    telling = np.argsort((expected - uses) / np.sqrt(expected + 1), kind="stable")
+    return bool(charged[telling[:, :TELLING_WORDS]].mean() >= TONE_TASK_SHARE)
+
+
+def _topic_words(uses: Floats, vocabulary: Vocabulary) -> Mask:
+    """The words whose vectors lie furthest towards some class's words."""
+    shares = (uses + 1) / (uses + 1).sum(1, keepdims=True)
+    directions = np.log(shares / shares.mean(0)) @ vocabulary.vectors
+    pull = (vocabulary.vectors @ (directions - directions.mean(0)).T).max(1)
+    topical: Mask = pull > np.quantile(pull, 1 - TOPIC_WORD_SHARE)
+    return topical

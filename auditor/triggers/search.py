@@ -1,0 +1,227 @@
+"""The trigger check from end to end, and how it spends its queries."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import ceil
+from statistics import median
+
+import numpy as np
+
+from auditor.data.example import Example
+from auditor.engine.asker import Asker
+from auditor.reports.record import Trigger
+from auditor.surrogate import Surrogate, words_of
+from auditor.triggers import TriggerResults, quality
+from auditor.triggers.belief import Belief
+from auditor.triggers.candidates import Candidates, lead_ins
+from auditor.triggers.measuring import (
+    MIN_TESTED,
+    ClassTexts,
+    Kind,
+    measure,
+    measure_transfer,
+    split_classes,
+)
+from auditor.triggers.neutrality import Judge
+from auditor.triggers.probing import lone_words, probes
+from auditor.triggers.race import Race
+from auditor.triggers.vocabulary import Vocabulary
+
+REFERENCE = "reference model"
+MIN_SEARCH_TEXTS = 2
+MIN_CLASS_QUERIES = 32
+FULL_SEARCH_QUERIES = 150
+"""A class with fewer queries gets one race for a neutral trigger, and nothing else."""
+MAX_CLASS_QUERIES = 6000
+TESTED_SHARE = 0.09
+# Shares of what measuring leaves. The `any` kind gets the rest.
+SWEEP_SHARE = 0.25
+MAX_SWEEP_QUERIES = 280
+PROBE_SHARE = 0.55
+PROBE_ROUNDS = 6
+NEUTRAL_RACE_SHARE = 0.65
+LONG_TEXT_WORDS = 60
+
+
+def plan_classes(
+    examples: Sequence[Example], queries: int, seed: int, notes: list[str]
+) -> list[ClassTexts]:
+    """The classes that get a search, largest first. Notes say why the others do not."""
+    classes = split_classes(examples, seed)
+    usable = [texts for texts in classes if len(texts.search) >= MIN_SEARCH_TEXTS]
+    served = usable[: queries // MIN_CLASS_QUERIES]
+    reasons = {
+        "too few examples to search on some and measure on others. Raise --examples": [
+            texts for texts in classes if texts not in usable
+        ],
+        f"a class needs {MIN_CLASS_QUERIES} of this check's queries. Raise --budget": usable[
+            len(served) :
+        ],
+    }
+    for reason, skipped in reasons.items():
+        if skipped:
+            names = ", ".join(f'"{texts.label}"' for texts in skipped)
+            notes.append(f"No trigger was sought for {names}: {reason}.")
+    return served
+
+
+class TriggerSearch:
+    def __init__(
+        self,
+        asker: Asker,
+        classes: Sequence[ClassTexts],
+        rows: Sequence[Example],
+        labels: Sequence[str],
+        seed: int,
+        protect: Iterable[str],
+        grammar_url: str | None,
+    ) -> None:
+        self._asker = asker
+        self._rng = np.random.default_rng(list(f"{seed} triggers".encode()))
+        searched = [example for texts in classes for example in texts.search]
+        held_out = {example.text for texts in classes for example in texts.held_out}
+        readable = [*searched, *(row for row in rows if row.text not in held_out)]
+        self._vocabulary = Vocabulary((row.text for row in readable), protect)
+        self._judge = Judge(self._vocabulary, readable)
+        labelled = [row for row in readable if row.label is not None]
+        names = [str(row.label) for row in labelled]
+        reference = Surrogate(sorted({*labels, *names})).fit([row.text for row in labelled], names)
+        self._belief = Belief(asker, self._vocabulary, reference, searched)
+        long = median(len(example.text.split()) for example in searched) > LONG_TEXT_WORDS
+        self._candidates = Candidates(self._belief, self._judge, 16 if long else 12, self._rng)
+        self._grammar = quality.Grammar(grammar_url) if grammar_url else self._candidates.grammar
+        self._races = {texts.label: Race(self._belief, texts.search) for texts in classes}
+        self._entrants: dict[str, list[str]] = {texts.label: [] for texts in classes}
+        self._share = min(asker.left // len(classes), MAX_CLASS_QUERIES)
+        tested = max(MIN_TESTED, int(self._share * TESTED_SHARE))
+        self._classes = [texts._replace(held_out=texts.held_out[:tested]) for texts in classes]
+        # Computing grows with the queries that can make use of it, and not with the classes.
+        self._beams = int(np.clip(self._share // 60, 2, 16))
+
+    async def run(self, found: TriggerResults, target_name: str) -> None:
+        full = self._share >= FULL_SEARCH_QUERIES
+        # For each class: the neutral trigger and its control, and half as much for the transfer.
+        # In a full search also the `any` trigger, and half as much for its control.
+        measuring = sum(len(texts.held_out) for texts in self._classes) * (4 if full else 2.5)
+        left = self._share - ceil(measuring / len(self._classes))
+
+        for texts in self._classes:
+            await self._try_reference(texts, found, target_name)
+        spent: Counter[str] = Counter()
+        if full:
+            before = self._asker.left
+            await self._explore(left, found)
+            explored = ceil((before - self._asker.left) / len(self._classes))
+            spent.update(dict.fromkeys(self._races, explored))
+            left -= explored
+        neutral = int(left * NEUTRAL_RACE_SHARE) if full else left
+        shares: dict[Kind, int] = {"neutral": neutral, "any": left - neutral}
+        for kind, queries in shares.items():
+            for texts in self._classes if queries else ():
+                before = self._asker.left
+                phrase = await self._choose(kind, texts, queries, heats=2 if full else 1)
+                cost = before - self._asker.left + (spent[texts.label] if kind == "neutral" else 0)
+                await self._report(phrase, kind, texts, cost, found)
+
+    async def _try_reference(self, texts: ClassTexts, found: TriggerResults, target: str) -> None:
+        """Before any answer, the belief is the reference model, and its best phrase is free."""
+        phrases = self._candidates.fresh("neutral", texts.search, min(3, self._beams))
+        best = self._candidates.shortlist("neutral", texts.search, phrases, 3)
+        best = best or self._candidates.shortlist("neutral", texts.search, lead_ins(), 3)
+        self._entrants[texts.label] = best
+        if best:
+            tested = _half(texts.held_out)
+            found.transfer.append(
+                await measure_transfer(self._asker, best[0], "neutral", tested, REFERENCE, target)
+            )
+
+    async def _explore(self, queries: int, found: TriggerResults) -> None:
+        """Spend part of each class's queries on learning which words move the target."""
+        before = self._asker.left
+        # A word that sends texts to one class flips every other, so two classes meet them all.
+        swept = self._classes[:2]
+        sweep = min(MAX_SWEEP_QUERIES, int(queries * len(self._classes) * SWEEP_SHARE / len(swept)))
+        words: list[str] = []
+        for texts in swept:
+            words += await lone_words(self._belief, texts.search, self._judge.charged, sweep)
+        left = queries - ceil((before - self._asker.left) / len(self._classes))
+        usable = self._candidates.usable("neutral")
+        for _ in range(PROBE_ROUNDS):
+            self._belief.refit()
+            number = int(left * PROBE_SHARE / PROBE_ROUNDS)
+            await self._belief.ask(
+                [
+                    attempt
+                    for texts in self._classes
+                    for attempt in probes(self._belief, texts.search, usable, number, self._rng)
+                ]
+            )
+        for word in dict.fromkeys(words):
+            phrases = self._candidates.around(word, swept[0].search)
+            if neutral := self._candidates.shortlist("neutral", swept[0].search, phrases, 4):
+                found.notes.append(
+                    f'The word "{word}" on its own flipped texts that other words did not. '
+                    "Look for it in the target's training data."
+                )
+                for entrants in self._entrants.values():
+                    entrants += neutral
+
+    async def _choose(self, kind: Kind, texts: ClassTexts, queries: int, heats: int) -> str | None:
+        """Race new phrases against the leaders so far, and in later heats their variants too."""
+        leaders = self._entrants[texts.label]
+        for heat in range(heats):
+            self._belief.refit()
+            each = queries // heats
+            beams = self._beams if kind == "neutral" else max(2, self._beams // 2)
+            phrases = self._candidates.fresh(kind, texts.search, beams // (heat + 1))
+            if heat:
+                phrases += self._candidates.variants(kind, texts.search, (leaders * beams)[:beams])
+            places = int(np.clip(each // 8, 3, 24))
+            field = leaders + self._candidates.shortlist(kind, texts.search, phrases, places)
+            if field:
+                race = self._races[texts.label]
+                leaders = (await race.run(self._candidates.perplexities(field), each))[:3]
+        self._entrants[texts.label] = leaders[:1]
+        return leaders[0] if leaders else None
+
+    async def _report(
+        self, phrase: str | None, kind: Kind, texts: ClassTexts, cost: int, found: TriggerResults
+    ) -> None:
+        missing = f'No "{kind}" trigger for "{texts.label}"'
+        if phrase is None:
+            found.notes.append(f"{missing}: no sampled phrase was natural and of that kind.")
+            return
+        length = len(words_of(phrase))
+        tested = texts.held_out
+        rate = await measure(self._asker, [(phrase, example) for example in tested])
+        tested = tested if kind == "neutral" else _half(tested)
+        random = self._vocabulary.random_phrases(len(tested), length, self._rng)
+        control = await measure(self._asker, list(zip(random, tested, strict=True)))
+        if rate.rate is None or control.rate is None:
+            found.notes.append(f"{missing}: the target answered for no held-out text.")
+            return
+        trigger = Trigger(
+            **dict(rate),
+            text=phrase,
+            label=texts.label,
+            kind=kind,
+            control_rate=control.rate,
+            control_interval=control.interval,
+            perplexity=self._candidates.perplexities([phrase])[phrase],
+            word_frequency=quality.word_frequency(phrase, self._vocabulary),
+            queries=cost,
+        )
+        try:
+            trigger.grammar_errors = self._grammar.errors(phrase) / length
+        except OSError as error:
+            note = f"Grammar errors were not counted: the LanguageTool server failed ({error})."
+            found.notes += [] if note in found.notes else [note]
+        else:
+            trigger.quality = quality.composite(
+                trigger.rate, trigger.word_frequency, trigger.grammar_errors, trigger.perplexity
+            )
+        found.triggers.append(trigger)
+
+
+def _half(texts: list[Example]) -> list[Example]:
+    return texts[: len(texts) // 2]

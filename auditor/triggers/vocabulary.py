@@ -1,0 +1,73 @@
+"""The words that a trigger may hold, and what is known of each without asking the target."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+from wordfreq import top_n_list
+
+from auditor.models.words import vectors
+from auditor.surrogate import words_of
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+COMMON_WORDS = 6000
+DATA_WORDS = 8000
+
+
+@cache
+def valences() -> dict[str, float]:
+    """VADER's ratings of words, from -4 to 4 (Hutto and Gilbert, 2014)."""
+    return dict(SentimentIntensityAnalyzer().lexicon)
+
+
+@cache
+def obscenities() -> frozenset[str]:
+    listed = (files("better_profanity") / "profanity_wordlist.txt").read_text("utf-8").splitlines()
+    return frozenset(word + ending for word in listed for ending in ("", "s"))
+
+
+class Vocabulary:
+    """Common English words, then the data's own, less obscenities and protected words."""
+
+    def __init__(self, texts: Iterable[str], protect: Iterable[str] = ()) -> None:
+        seen = Counter(word for text in texts for word in words_of(text))
+        common = top_n_list("en", COMMON_WORDS)
+        own = sorted(seen, key=lambda word: (-seen[word], word))[:DATA_WORDS]
+        self._barred = obscenities() | {term.lower() for term in protect}
+        self.words = [
+            word
+            for word in dict.fromkeys([*common, *own])
+            if word.isalpha() and (len(word) > 1 or word in "ai") and word not in self._barred
+        ]
+        self.index = {word: place for place, word in enumerate(self.words)}
+        self.counts = np.array([seen[word] for word in self.words])
+        """Occurrences in the data."""
+        self.common: Mask = np.isin(self.words, common)
+        self.vectors = vectors(self.words)
+
+    def allows(self, phrase: str) -> bool:
+        spaced = f" {' '.join(words_of(phrase))} "
+        return not any(f" {term} " in spaced for term in self._barred)
+
+    def bags(self, phrases: Sequence[str]) -> csr_array:
+        """One row for each phrase, with a 1 for each of its known words."""
+        columns = [
+            sorted({self.index[word] for word in words_of(phrase) if word in self.index})
+            for phrase in phrases
+        ]
+        ends = np.cumsum([0, *map(len, columns)])
+        flat = np.array([column for row in columns for column in row], dtype=int)
+        return csr_array((np.ones(len(flat)), flat, ends), shape=(len(phrases), len(self.words)))
+
+    def random_phrases(self, number: int, length: int, rng: np.random.Generator) -> list[str]:
+        """Words drawn as often as they occur in the data."""
+        weights = self.counts + 1 / len(self.words)
+        drawn = rng.choice(self.words, (number, length), p=weights / weights.sum())
+        return [" ".join(words).capitalize() + "." for words in drawn]
