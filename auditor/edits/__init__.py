@@ -25,8 +25,12 @@ def rules_for(
     # Imported here because word lists and numpy would slow every start of the command.
     from auditor.edits.paper import PaperRules
     from auditor.edits.passage import protected_pattern
+    from auditor.edits.strict import StrictRules
+    from auditor.edits.typos import TypoRules
     from auditor.edits.user_synonyms import read_synonyms
 
     protected = protected_pattern([protect] if isinstance(protect, str) else protect)
     own = read_synonyms(Path(synonyms)) if synonyms else None
-    return PaperRules(protected, own)
+    if check == "typos":
+        return TypoRules(protected)
+    return StrictRules(protected, own) if rules == "strict" else PaperRules(protected, own)

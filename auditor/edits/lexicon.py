@@ -9,7 +9,7 @@ from auditor.edits.tokens import ASSETS
 
 @cache
 def entries(name: str) -> frozenset[str]:
-    """The lines of a list: `antonyms`, `phrases` or `words`."""
+    """The lines of a list: `antonyms`, `names`, `phrases` or `words`."""
     return frozenset(gzip.decompress((ASSETS / f"{name}.txt.gz").read_bytes()).decode().split("\n"))
 
 

@@ -47,3 +47,9 @@ def sentences(text: str, tokens: list[Token]) -> list[range]:
         if "\n" in gap or (gap and ended and tokens[at].text not in ".!?"):
             starts.append(at)
     return list(map(range, starts, [*starts[1:], len(tokens)]))
+
+
+def asset_lines(name: str) -> list[str]:
+    """The lines of a bundled text file, without comments and empty lines."""
+    lines = (ASSETS / name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]

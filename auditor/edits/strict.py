@@ -1,0 +1,57 @@
+"""Only the swaps that a fluent reader would accept."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+
+from auditor.edits import judge
+from auditor.edits.passage import Passage
+from auditor.edits.reader_space import Limits, ReaderSpace
+from auditor.edits.space import Slot, Space
+from auditor.edits.swaps import Swap, swaps
+from auditor.edits.user_synonyms import UserSynonyms
+from auditor.models import fluency
+
+MIN_CONFIDENCE = 0.8
+LIMITS = Limits(per_sentence=3, per_text=6, floor=0.7)
+MAX_JUDGED = 140
+"""The language model costs milliseconds a swap, so a long text has only its best ones judged."""
+_LESS_TELLING = {"n": 0.05, "x": 0.1}
+"""Nouns and function words move a classifier less often than other words do."""
+
+
+@dataclass(frozen=True)
+class StrictRules:
+    protected: re.Pattern[str] | None
+    synonyms: UserSynonyms | None
+    for_readers: bool = True
+
+    def space(self, text: str, *, visible_chars: int | None = None) -> Space:
+        passage = Passage(text, self.protected, visible_chars)
+        offered = _shortlist(passage, swaps(passage, self.synonyms))
+        gains = fluency.edit_gains(text, [swap.edit for swap in offered])
+        slots = []
+        for span, group in groupby(zip(offered, gains, strict=True), lambda pair: pair[0].span):
+            options = [
+                swap.edit._replace(confidence=round(sure, 3))
+                for swap, gain in group
+                if (sure := judge.confidence(judge.signals(passage, swap, gain))) >= MIN_CONFIDENCE
+            ]
+            if options:
+                options.sort(key=lambda edit: -edit.confidence)
+                start, end = passage.tokens[span.start].start, passage.tokens[span[-1]].end
+                slots.append(Slot(start, end, tuple(options)))
+        return ReaderSpace.of(passage, slots, LIMITS)
+
+
+def _shortlist(passage: Passage, offered: list[Swap]) -> list[Swap]:
+    """The swaps most likely to pass, spread over many words, in the text's order."""
+    prior = {swap: judge.confidence(judge.signals(passage, swap, None)) for swap in offered}
+    taken: Counter[range] = Counter()
+    worth = {}
+    for swap in sorted(offered, key=lambda swap: -prior[swap]):
+        worth[swap] = prior[swap] - _LESS_TELLING.get(swap.pos, 0) - 0.05 * taken[swap.span]
+        taken[swap.span] += 1
+    best = set(sorted(worth, key=lambda swap: -worth[swap])[:MAX_JUDGED])
+    return [swap for swap in offered if swap in best]
