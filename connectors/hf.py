@@ -24,16 +24,16 @@ class HfConnector(Connector):
         self._classifier = model = Classifier(name_or_dir, options)
         details = {
             "device": model.device.type,
-            "precision": model.precision,
+            "precision": model.fast.precision,
             "max_tokens": str(model.max_tokens),
             **model.head.details,
         }
         self.facts = Facts(
             name=f"hf:{name_or_dir}",
-            identity=f"hf {model.fingerprint} {details}",
+            identity=f"hf {model.fingerprint} {model.fast.close_call} {details}",
             pinned=True,
             remote=False,
-            approximate=model.precision != model.own_precision,
+            approximate=model.fast is not model.own,
             labels=model.head.labels,
             pairs=True,
             batch_size=options.batch_size

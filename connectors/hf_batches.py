@@ -11,7 +11,7 @@ Encoded = Mapping[str, Sequence[Sequence[int]]]
 """A tokenizer's output, unpadded: for `input_ids` and its like, one row for each text."""
 
 # On a CPU a batch is fastest while its activations fit the cache; a GPU wants to be filled.
-CPU_TOKENS = 512
+CPU_TOKENS = 384
 GPU_TOKENS = 32_768
 
 
@@ -24,9 +24,10 @@ class Batcher:
     pad_id: int | None = None
 
     @classmethod
-    def on(cls, device: torch.device, pad_id: int | None) -> "Batcher":
+    def on(cls, device: torch.device, pad_id: int | None, *, packed: bool = False) -> "Batcher":
+        """On a CPU only a packed model, which skips padding, is given any."""
         if device.type == "cpu":
-            return cls(device, CPU_TOKENS)
+            return cls(device, CPU_TOKENS, pad_id if packed else None)
         return cls(device, GPU_TOKENS, pad_id)
 
     def run(self, forward: Callable[[dict[str, Tensor]], Tensor], encoded: Encoded) -> Tensor:

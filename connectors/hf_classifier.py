@@ -5,7 +5,6 @@ import json
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import torch
@@ -13,20 +12,12 @@ from torch import Tensor
 
 from auditor.connectors import hf_loading, int8
 from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
-from auditor.connectors.hf_batches import Batcher, Encoded
+from auditor.connectors.hf_batches import Encoded
 from auditor.connectors.hf_head import head_for
-from auditor.connectors.hf_precision import Lowered, lower
+from auditor.connectors.hf_precision import PROBES, fast_runner, own_runner
 from auditor.connectors.settings import read_settings
 from auditor.connectors.thresholds import ThresholdSettings
 
-# A margin, in logits, under which low precision is not trusted with the label.
-CLOSE_CALL = {"int8": 1.0, "float16": 0.1}
-PROBES = (
-    "Not bad at all, really.",
-    "The staff were rude and the room smelled of smoke.",
-    "Ministers will meet in Geneva on 3 May to discuss oil prices.",
-    "omg best day ever!!!",
-)
 DEFAULT_TOKENS = 512
 
 
@@ -47,7 +38,6 @@ class Classifier:
         self.fingerprint = _fingerprint(self._tokenizer, model)
         self.device = hf_loading.best_device()
         self.max_tokens = _max_tokens(self._tokenizer, model)
-        self._model = model.to(self.device)
         self._tokenizing, self._running = threading.Lock(), threading.Lock()
 
         pad_id = self._tokenizer.pad_token_id
@@ -56,12 +46,12 @@ class Classifier:
             pad_id, model.config.pad_token_id = None, -1
         elif self._tokenizer.padding_side != "right" or pad_id != model.config.pad_token_id:
             pad_id = None
-        self._batcher = Batcher.on(self.device, pad_id)
-        # The CPU's floating-point kernels round differently for each size of batch.
-        self._own_batcher = Batcher(self.device, 1) if self.device.type == "cpu" else self._batcher
-        self._lowered = self._lower()
-        self.own_precision = str(model.dtype).removeprefix("torch.")
-        self.precision = self._lowered.precision if self._lowered else self.own_precision
+        sample, probes = (
+            self._encode(list(map(Query, texts))) for texts in ([int8.SAMPLE], PROBES)
+        )
+        self.own = own_runner(model.to(self.device), pad_id)
+        with hf_loading.quiet():
+            self.fast = fast_runner(self.own, pad_id, sample, probes)
 
     def classify(self, queries: Sequence[Query], *, exact: bool = False) -> list[Answer | Refusal]:
         """With `exact`, all in the model's own precision; otherwise only the close calls."""
@@ -116,31 +106,13 @@ class Classifier:
 
     def _logits(self, encoded: Encoded, exact: bool) -> Tensor:
         with self._running, torch.inference_mode():
-            if exact or self._lowered is None:
-                return _run(self._own_batcher, self._model, encoded)
-            logits = _run(self._batcher, self._lowered.model, encoded)
-            clear = self.head.margins(logits) >= CLOSE_CALL[self._lowered.precision]
-            close = (~(clear & logits.isfinite().all(1))).nonzero()[:, 0].tolist()
-            if close:
-                logits[close] = _run(self._own_batcher, self._model, _select(encoded, close))
+            if exact or self.fast is self.own:
+                return self.own.logits(encoded)
+            logits = self.fast.logits(encoded)
+            clear = (self.head.margins(logits) >= self.fast.close_call) & logits.isfinite().all(1)
+            if close := (~clear).nonzero()[:, 0].tolist():
+                logits[close] = self.own.logits(_select(encoded, close))
             return logits
-
-    def _lower(self) -> Lowered | None:
-        """The low-precision copy, if it stays well inside a close call's margin on the probes."""
-        sample = self._encode([Query(int8.SAMPLE)])
-        probes = self._encode([Query(text) for text in PROBES])
-        # Some architectures read their layers' weights directly, and cannot be converted.
-        with hf_loading.quiet(), suppress(AttributeError, RuntimeError):
-            if lowered := lower(self._model, lambda twin: _run(self._batcher, twin, sample)):
-                own = _run(self._own_batcher, self._model, probes)
-                error = (_run(self._batcher, lowered.model, probes) - own).abs().max()
-                if error < CLOSE_CALL[lowered.precision] / 2:
-                    return lowered
-        return None
-
-
-def _run(batcher: Batcher, model: Any, encoded: Encoded) -> Tensor:
-    return batcher.run(lambda inputs: model(**inputs, return_dict=True).logits, encoded)
 
 
 def _select(encoded: Encoded, rows: list[int]) -> Encoded:

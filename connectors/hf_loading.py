@@ -38,7 +38,7 @@ def load(name: str, auto_class: str, *, dtype: torch.dtype | str = "auto") -> Pr
         except Exception as error:  # Each file format's library raises types of its own.
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
             raise SetupError(
-                f'The model "{name}" cannot be loaded: {reason.rstrip(".")}. Check the name or folder '
+                f'The model "{name}" cannot be loaded: {reason.rstrip(".")}. Check the name '
                 "and the connection to the Hugging Face hub; a private model needs HF_TOKEN."
             ) from error
 

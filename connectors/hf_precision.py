@@ -1,60 +1,84 @@
 """A faster copy of a classifier, in the lowest precision that its device and its weights bear."""
 
 import copy
-from collections.abc import Callable
+from contextlib import suppress
+from math import ceil
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from auditor.connectors import int8
+from auditor.connectors.hf_batches import Batcher, Encoded
+from auditor.connectors.hf_packing import pack
 
-# Encoders whose head reads the first token alone, and their list of layers.
-_LAYERS = {
-    "bert": "encoder.layer",
-    "camembert": "encoder.layer",
-    "distilbert": "transformer.layer",
-    "electra": "encoder.layer",
-    "roberta": "encoder.layer",
-    "xlm-roberta": "encoder.layer",
-}
-_READ_EVERY_TOKEN = {"key", "value", "k_lin", "v_lin"}
+PROBES = (
+    "Not bad at all, really.",
+    "The staff were rude and the room smelled of smoke.",
+    "Ministers meet in Geneva on 3 May to discuss oil prices.",
+    "omg best day ever!!!",
+    "It does what it says, I suppose.",
+    "Shut up and read the page first.",
+    "going to the game tomorrow with my brother",
+    "A slow, strange and quiet film.",
+)
+# Near the boundary, errors reach several times their mean on the probes.
+CLOSE_CALL_ERRORS = 4
+CLOSE_CALL_STEP = 0.125
+MAX_CLOSE_CALL = 2.0
 
 
-class Lowered(NamedTuple):
+class Runner(NamedTuple):
+    """A model in one precision, with the way to batch for it."""
+
     model: Any
+    batcher: Batcher
     precision: str
+    close_call: float = 0.0
+    """The margin, in logits, under which this precision is not trusted with the label."""
+
+    def logits(self, encoded: Encoded) -> Tensor:
+        return self.batcher.run(lambda batch: self.model(**batch, return_dict=True).logits, encoded)
 
 
-def lower(model: Any, run_sample: Callable[[Any], object]) -> Lowered | None:
-    """None where no lower precision is to be had. The model itself stays as it is."""
+def own_runner(model: Any, pad_id: int | None) -> Runner:
+    """On a CPU it takes one text at a time: floating-point kernels round by the batch's size."""
+    device = model.device
+    batcher = Batcher(device, 1) if device.type == "cpu" else Batcher.on(device, pad_id)
+    return Runner(model, batcher, str(model.dtype).removeprefix("torch."))
+
+
+def fast_runner(own: Runner, pad_id: int | None, sample: Encoded, probes: Encoded) -> Runner:
+    """A copy in lower precision, or `own` where none exists or its error is too large."""
+    # Some architectures read their layers' weights directly, and cannot be converted.
+    with suppress(AttributeError, RuntimeError):
+        if fast := _lower(own.model, pad_id, sample):
+            errors = fast.logits(probes) - own.logits(probes)
+            # A margin is the difference of two logits.
+            margin = 2 * float(errors.abs().amax(1).mean()) * CLOSE_CALL_ERRORS
+            if margin <= MAX_CLOSE_CALL:
+                steps = max(1, ceil(margin / CLOSE_CALL_STEP))
+                return fast._replace(close_call=steps * CLOSE_CALL_STEP)
+    return own
+
+
+def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if model.device.type != "cpu":
-        return Lowered(_twin(model).half(), "float16") if model.dtype == torch.float32 else None
+        if model.dtype != torch.float32:
+            return None
+        return Runner(_twin(model).half(), Batcher.on(model.device, pad_id), "float16")
     if not int8.available():
         return None
     twin = _twin(model).float()
-    int8.quantize(twin, lambda: run_sample(twin))
-    if path := _LAYERS.get(model.config.model_type):
-        for parent in list(twin.base_model.get_submodule(path)[-1].modules()):
-            for name, layer in list(parent.named_children()):
-                if isinstance(layer, int8.Int8Linear) and name not in _READ_EVERY_TOKEN:
-                    parent.register_module(name, _FirstToken(layer))
-    return Lowered(twin, "int8")
+    packed = pack(twin)
+    runner = Runner(twin, Batcher.on(model.device, pad_id, packed=packed is not None), "int8")
+    int8.quantize(twin, lambda: runner.logits(sample))
+    if packed:
+        packed.first_only = True
+    return runner
 
 
 def _twin(model: Any) -> Any:
     """A copy whose parameters share the original's memory until they are converted."""
     shared = {id(old): nn.Parameter(old.data, requires_grad=False) for old in model.parameters()}
     return copy.deepcopy(model, shared)
-
-
-class _FirstToken(nn.Module):
-    """In the last layer only the first token's result is read, so it stands in for the rest."""
-
-    def __init__(self, layer: nn.Module) -> None:
-        super().__init__()
-        self.layer = layer
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        first: Tensor = self.layer(inputs[:, :1])
-        return first.expand(-1, inputs.shape[1], -1)

@@ -40,7 +40,7 @@ class Int8Linear(nn.Module):
         # Order statistics, unlike sums, come out the same with any number of threads.
         ranked = sample.flatten(0, -2).T.contiguous().sort().values
         self.centre = ranked[:, ranked.shape[1] // 2].clone()
-        spread = ranked[:, -2] - ranked[:, 1]
+        spread = ranked[:, -1] - ranked[:, 0]
         spread = spread.clamp(min=max(float(spread.median()), TINY))
         reach = torch.maximum(weight.amax(0), -weight.amin(0))
         self.shrink = (reach.clamp(min=max(float(reach.median()), TINY)) / spread).sqrt()

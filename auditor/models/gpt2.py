@@ -25,6 +25,8 @@ class Gpt2:
         self.loaded = load(MODEL)
         self._start = self.loaded.tokenizer.bos_token_id
         self._table = self.loaded.model.get_input_embeddings().weight
+        # Taking one vector from all rows changes no probability, and cuts rounding errors.
+        self._centre = self._table.mean(0)
         for block in self.loaded.model.h:
             block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
@@ -113,13 +115,13 @@ class Gpt2:
         return states
 
     def _logits(self, states: Tensor, tokens: Tensor) -> Tensor:
-        logits: Tensor = (states * self._table[tokens]).sum(1)
+        logits: Tensor = (states * (self._table[tokens] - self._centre)).sum(1)
         return logits
 
     def _head(self, weight: Tensor, sample: Tensor) -> Any:
         if self.loaded.device.type == "cpu" and int8.available():
-            return int8.Int8Linear(weight, None, sample)
-        return lambda states: states @ weight.T
+            return int8.Int8Linear(weight - self._centre, None, sample)
+        return lambda states: states @ weight.T - (states @ self._centre)[:, None]
 
 
 class _Tree:

@@ -22,6 +22,8 @@ class Loaded:
     tokenizer: Any
     model: Any
     device: "torch.device"
+    packed: bool = False
+    """Padding costs no time and changes no result."""
 
     def token_ids(self, texts: Sequence[str], *, special: bool = False) -> list[list[int]]:
         """Unpadded and uncut. `special` adds the model's start and end tokens."""
@@ -35,7 +37,7 @@ def load(name: str, auto_class: str = "AutoModel") -> Loaded:
     """A hub model on the best device, with 8-bit linear layers on a CPU that has them."""
     import torch
 
-    from auditor.connectors import hf_loading, int8
+    from auditor.connectors import hf_loading, hf_packing, int8
 
     try:
         tokenizer, model, _ = hf_loading.load(name, auto_class, dtype=torch.float32)
@@ -44,12 +46,14 @@ def load(name: str, auto_class: str = "AutoModel") -> Loaded:
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
     device = hf_loading.best_device()
+    packed = False
     if device.type == "cpu" and int8.available():
+        packed = hf_packing.pack(model) is not None
         int8.quantize(model, lambda: model(**tokenizer(int8.SAMPLE, return_tensors="pt")))
         # While one tensor points into the mapped file, all of the file stays in memory.
         for tensor in (*model.parameters(), *model.buffers()):
             tensor.data = tensor.data.clone()
-    return Loaded(tokenizer, model.to(device), device)
+    return Loaded(tokenizer, model.to(device), device, packed)
 
 
 class Lazy(Generic[T]):

@@ -35,13 +35,14 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
 
     def summed_states(inputs: dict[str, Any]) -> Any:
         states = loaded.model(**inputs).last_hidden_state
-        return (states * inputs["attention_mask"][..., None]).sum(1)
+        # In 64 bits, the padding's zeros do not change how the sum rounds.
+        return (states * inputs["attention_mask"][..., None]).double().sum(1)
 
     ids = [
         row if len(row) <= MAX_TOKENS else [*row[: MAX_TOKENS - 1], row[-1]]
         for row in loaded.token_ids(texts, special=True)
     ]
-    batcher = Batcher.on(loaded.device, loaded.tokenizer.pad_token_id)
+    batcher = Batcher.on(loaded.device, loaded.tokenizer.pad_token_id, packed=loaded.packed)
     return unit_rows(batcher.run(summed_states, {"input_ids": ids}).numpy())
 
 
