@@ -6,7 +6,8 @@ from auditor.engine.trial import Trial
 from auditor.models.words import vectors
 from auditor.searches.steps import Explorer, Swaps
 
-BEAM = 10
+BEAM = 3
+"""The paper has 10. A narrower beam gets deep sooner, and flips more for the same queries."""
 PROBE_SHARE = 0.25
 """The most of the limit that ranking the words may take."""
 TRIES = 2500

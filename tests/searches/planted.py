@@ -1,20 +1,16 @@
-"""A stand-in trial whose target and similarity are sums of planted weights."""
+"""A trial whose target and similarity are sums of planted weights."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from math import exp
-from random import Random
 
-from auditor.connectors.base import Answer
-from auditor.edits.space import Edit, Slot, Space, apply
-from auditor.engine.trial import Reply
+from auditor.connectors.base import Answer, Refusal
+from auditor.data.example import Example
+from auditor.edits.space import Edit, Slot, Space
+from auditor.engine.request import Claim
+from auditor.engine.trial import Terms, Trial
 
 WORDS = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima".split()  # noqa: SIM905
-
-
-class LimitReached(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -41,63 +37,47 @@ def make_space(words=10, options=8, max_edits=3, kind=Space):
     return kind(text, words, slots, max_edits)
 
 
-class PlantedTrial:
+def planted_similarity(edits):
+    return 1 - sum(0.05 + 0.005 * int(edit.new[-1]) for edit in edits)
+
+
+class PlantedTrial(Trial):
     """The label flips when the weights of a text's words add up to 1."""
 
-    def __init__(self, space, weights, *, limit=2000, seed=0, scores=True, refuses=False):
-        self.space, self.weights, self.limit = space, weights, limit
-        self.scores, self.refuses = scores, refuses
-        self.rng = Random(seed)
-        self.first = self._answer(space.text)
-        self.sent = {}
-        self.calls = 0
-        self.best = None
-        self.first_flip_at = None
-
-    @property
-    def used(self):
-        return len(self.sent)
+    def __init__(self, space, weights, *, limit=2000, scores=True, refuses=False, **terms):
+        self.weights, self.scores, self.refuses = weights, scores, refuses
+        self.sent = []
+        self.asks = 0
+        terms = Terms(check="synonyms", max_effort=limit, **terms)
+        super().__init__(Example(space.text), self.answer(space.text), space, terms, Claim())
 
     @property
     def best_words(self):
         return self.best and [edit.new for edit in self.best]
 
-    def _answer(self, text):
+    def answer(self, text):
+        assert text.strip()
         push = sum(self.weights.get(word, 0) for word in text.split())
         no = 1 / (1 + exp(4 * (1 - push)))
-        return Answer(
-            "no" if push >= 1 else "yes", {"yes": 1 - no, "no": no} if self.scores else None
-        )
-
-    async def probe(self, text):
-        self.calls += 1
-        assert self.calls < 200_000, "the search does not end"
-        assert text.strip()
-        if text not in self.sent:
-            if self.used == self.limit:
-                raise LimitReached
-            self.sent[text] = None if self.refuses else self._answer(text)
-        answer = self.sent[text]
-        return Reply(answer is not None and answer.label != self.first.label, answer)
+        scores = {"yes": 1 - no, "no": no} if self.scores else None
+        return Answer("no" if push >= 1 else "yes", scores)
 
     async def ask(self, edits):
-        edits = tuple(sorted(edits))
+        self.asks += 1
+        assert self.asks < 100_000, "the search does not end"
         assert all(any(edit in slot.options for slot in self.space.slots) for edit in edits)
-        if not self.space.confidence(edits):
-            return Reply(False, None)
-        reply = await self.probe(apply(self.space.text, edits))
-        if reply.flipped:
-            self.first_flip_at = self.first_flip_at or self.used
-            self.best = max(self.best or edits, edits, key=self._similarity)
-        return reply
-
-    def _similarity(self, edits):
-        return 1 - sum(0.05 + 0.005 * int(edit.new[-1]) for edit in edits)
+        return await super().ask(edits)
 
     def similarities(self, candidates):
-        return [self._similarity(edits) for edits in candidates]
+        return [planted_similarity(edits) for edits in candidates]
 
-    async def run(self, search, **settings):
-        with suppress(LimitReached):
-            await search(self, **settings)
-        return self
+    def drive(self, coroutine):
+        """Answer the coroutine's requests, and return what it returns."""
+        results = None
+        try:
+            while True:
+                texts = [query.text for query in coroutine.send(results).queries]
+                self.sent += texts
+                results = [Refusal("no") if self.refuses else self.answer(t) for t in texts]
+        except StopIteration as end:
+            return end.value

@@ -1,6 +1,5 @@
 """What every published search must do, and what each should find in a planted weakness."""
 
-import asyncio
 import random
 
 import pytest
@@ -11,20 +10,24 @@ from auditor.edits.space import Space
 from auditor.searches import greedy, hla, hqa, lime, tde
 from tests.searches.planted import WORDS, NoNeighbours, PlantedTrial, make_space
 
+pytestmark = pytest.mark.usefixtures("planted_closeness")
+
 SEARCHES = {"tde": tde, "hla": hla, "hqa": hqa, "lime": lime, "greedy": greedy}
 every_search = pytest.mark.parametrize("name", SEARCHES)
 ONE_WORD = {f"delta{n}": 1 for n in range(4, 8)}
 TWO_WORDS = {f"{word}{n}": 0.5 for word in ("bravo", "golf") for n in range(2, 8)}
 
 
-async def run(name, space, weights, **trial):
-    return await PlantedTrial(space, weights, **trial).run(SEARCHES[name].search)
+def run(name, space, weights, **terms):
+    trial = PlantedTrial(space, weights, **terms)
+    trial.drive(trial.run(SEARCHES[name].search))
+    return trial
 
 
 @every_search
 @pytest.mark.parametrize("seed", range(5))
-async def test_one_weak_word_ends_as_its_closest_substitute(name, seed):
-    trial = await run(name, make_space(), ONE_WORD, seed=seed)
+def test_one_weak_word_ends_as_its_closest_substitute(name, seed):
+    trial = run(name, make_space(), ONE_WORD, seed=seed)
     assert trial.best_words == ["delta4"]
     assert trial.used <= 200
 
@@ -32,48 +35,49 @@ async def test_one_weak_word_ends_as_its_closest_substitute(name, seed):
 @every_search
 @pytest.mark.parametrize("kind", [Space, NoNeighbours])
 @pytest.mark.parametrize("seed", range(3))
-async def test_two_words_that_flip_only_together(name, kind, seed):
-    trial = await run(name, make_space(kind=kind), TWO_WORDS, seed=seed)
+def test_two_words_that_flip_only_together(name, kind, seed):
+    trial = run(name, make_space(kind=kind), TWO_WORDS, seed=seed)
     assert trial.best_words == ["bravo2", "golf2"]
     assert trial.used <= 600
 
 
 @every_search
-async def test_works_from_labels_alone(name):
-    trial = await run(name, make_space(), ONE_WORD, scores=False)
+def test_works_from_labels_alone(name):
+    trial = run(name, make_space(), ONE_WORD, scores=False)
     assert trial.best_words == ["delta4"]
 
 
 @every_search
-async def test_finds_a_flip_that_any_second_edit_undoes(name):
+def test_finds_a_flip_that_any_second_edit_undoes(name):
     weights = {f"{word}{n}": -1 for word in WORDS for n in range(2)} | {"charlie1": 1}
-    trial = await run(name, make_space(words=4, options=2, max_edits=2), weights)
+    trial = run(name, make_space(words=4, options=2, max_edits=2), weights)
     assert trial.best_words == ["charlie1"]
 
 
 @every_search
 @pytest.mark.parametrize("refuses", [False, True])
-async def test_ends_by_itself_when_nothing_flips(name, refuses):
-    trial = await run(name, make_space(options=9), {}, limit=10**6, refuses=refuses)
+def test_ends_by_itself_when_nothing_flips(name, refuses):
+    trial = run(name, make_space(options=9), {}, limit=10**6, refuses=refuses)
+    assert trial.ended_itself
     assert trial.best is None
     assert 0 < trial.used <= 2600
 
 
 @every_search
-async def test_only_the_trials_seed_decides_the_queries(name):
+def test_only_the_trials_seed_decides_the_queries(name):
     sent = []
     for seed, global_seed in [(0, 0), (0, 1), (1, 0)]:
         random.seed(global_seed)
-        sent.append(list((await run(name, make_space(), TWO_WORDS, seed=seed)).sent))
+        sent.append(run(name, make_space(), TWO_WORDS, seed=seed).sent)
     assert sent[0] == sent[1] != sent[2]
 
 
 @pytest.mark.parametrize("name", sorted(set(SEARCHES) - {"lime"}))
-async def test_a_lower_limit_gives_the_start_of_the_same_queries(name):
-    whole = await run(name, make_space(), TWO_WORDS)
+def test_a_lower_limit_gives_the_start_of_the_same_queries(name):
+    whole = run(name, make_space(), TWO_WORDS)
     for limit in (1, 7, whole.used - 1):
-        cut = await run(name, make_space(), TWO_WORDS, limit=limit)
-        assert list(cut.sent) == list(whole.sent)[:limit]
+        cut = run(name, make_space(), TWO_WORDS, limit=limit)
+        assert cut.sent == whole.sent[:limit]
 
 
 @every_search
@@ -92,5 +96,5 @@ def test_any_small_space_ends_and_a_single_flipping_edit_is_found(
     space = make_space(words, options, max_edits, kind)
     edits = [edit.new for slot in space.slots for edit in slot.options]
     weights = {random.Random(seed).choice(edits): 1} if edits else {}
-    trial = asyncio.run(run(name, space, weights, seed=seed, scores=scores))
+    trial = run(name, space, weights, seed=seed, scores=scores, for_readers=kind is NoNeighbours)
     assert trial.best_words == (list(weights) if edits and max_edits else None)

@@ -1,6 +1,10 @@
+import pytest
+
 from auditor.searches import tde
 from auditor.searches.steps import Explorer
 from tests.searches.planted import PlantedTrial, make_space
+
+pytestmark = pytest.mark.usefixtures("planted_closeness")
 
 SPACE = make_space(max_edits=5)
 FOUR_WORDS = {
@@ -12,38 +16,41 @@ def swaps(*options):
     return {slot: SPACE.slots[slot].options[n] for slot, n in enumerate(options)}
 
 
-async def test_each_mutant_differs_in_one_important_word():
-    explorer = Explorer(PlantedTrial(SPACE, FOUR_WORDS))
-    population = await tde.mutate(explorer, swaps(7, 6, 5, 3, 7), 3)
+def test_each_mutant_differs_in_one_important_word():
+    trial = PlantedTrial(SPACE, FOUR_WORDS)
+    explorer = Explorer(trial)
+    population = trial.drive(tde.mutate(explorer, swaps(7, 6, 5, 3, 7), 3))
     assert population == [swaps(2, 6, 5, 3, 7), swaps(7, 2, 5, 3, 7), swaps(7, 6, 2, 3, 7)]
 
 
-async def test_other_words_fill_a_population_that_the_important_ones_cannot():
-    explorer = Explorer(PlantedTrial(SPACE, FOUR_WORDS))
-    population = await tde.mutate(explorer, swaps(2, 2, 2, 3, 7), 2)
+def test_other_words_fill_a_population_that_the_important_ones_cannot():
+    trial = PlantedTrial(SPACE, FOUR_WORDS)
+    explorer = Explorer(trial)
+    population = trial.drive(tde.mutate(explorer, swaps(2, 2, 2, 3, 7), 2))
     assert population == [swaps(2, 2, 2, 3, 0), swaps(2, 2, 2, 2, 7)]
 
 
-async def test_crossover_combines_mutants_and_asks_only_about_improvements():
+def test_crossover_combines_mutants_and_asks_only_about_improvements():
     trial = PlantedTrial(SPACE, FOUR_WORDS)
     explorer = Explorer(trial)
     mutants = [swaps(2, 6, 5, 3), swaps(7, 2, 5, 3), swaps(7, 6, 2, 3)]
-    best = (await tde.cross(explorer, mutants))[0]
+    best = trial.drive(tde.cross(explorer, mutants))[0]
     assert explorer.similarity(best) > explorer.similarity(mutants[0])
-    assert await explorer.flips(best)
+    assert trial.drive(explorer.flips(best))
     assert trial.used <= 18
 
 
-async def test_selection_prefers_the_original_word_then_the_populations_closest():
-    explorer = Explorer(PlantedTrial(SPACE, FOUR_WORDS))
+def test_selection_prefers_the_original_word_then_the_populations_closest():
+    trial = PlantedTrial(SPACE, FOUR_WORDS)
+    explorer = Explorer(trial)
     population = [swaps(2, 6, 5, 3, 1), swaps(7, 4, 5, 3, 1)]
-    assert await tde.select(explorer, population) == swaps(2, 4, 5, 3)
+    assert trial.drive(tde.select(explorer, population)) == swaps(2, 4, 5, 3)
 
 
-async def test_a_poor_start_is_made_again():
+def test_a_poor_start_is_made_again():
     weights = {f"{word}{n}": 1 for word in ("alpha", "golf", "india") for n in range(8)}
     once, again = PlantedTrial(SPACE, weights), PlantedTrial(SPACE, weights)
-    await tde.initialise(Explorer(once), good_start=0)
-    await tde.initialise(Explorer(again), good_start=1)
-    assert list(again.sent)[: once.used] == list(once.sent)
+    once.drive(tde.initialise(Explorer(once), good_start=0))
+    again.drive(tde.initialise(Explorer(again), good_start=1))
+    assert again.sent[: once.used] == once.sent
     assert again.used > once.used
