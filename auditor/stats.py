@@ -26,3 +26,10 @@ def rate_of(flipped: int, tested: int) -> Rate:
         rate=flipped / tested if tested else None,
         interval=wilson(flipped, tested),
     )
+
+
+def sign_test(worse: int, better: int) -> float:
+    """McNemar's exact test, one-sided: the chance of so many changes for the worse by luck."""
+    from scipy.special import bdtr
+
+    return float(bdtr(better, worse + better, 0.5)) if worse else 1.0

@@ -60,7 +60,7 @@ class Order:
     dataset: str
     budget: int | None
     max_cost: float | None = None
-    caps: Caps = Caps()  # noqa: RUF009
+    caps: Caps = Caps()
     afresh: bool = False
     """Read no answer of an earlier audit."""
     resume: bool = True
@@ -121,7 +121,8 @@ class Account:
             ).fetchone()
             if order.budget is not None and sent + queries + held > order.budget:
                 return False
-            if order.max_cost is not None and (paid or 0.0) + usd > order.max_cost + _ROUNDING_USD:
+            needed = (paid or 0.0) + usd * (1 + held / queries)
+            if order.max_cost is not None and needed > order.max_cost + _ROUNDING_USD:
                 return False
             for name, cap in self._standing:
                 column, amount = ("cost", usd) if "cost" in name else ("sent", queries)

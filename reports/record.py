@@ -87,6 +87,8 @@ class Finding(Record):
     """The unedited text of a pair."""
     label: str
     new_label: str
+    data_label: str | None = None
+    """The row's own label, in the data's spelling."""
     changes: list[Change]
     queries: int
     similarity: float

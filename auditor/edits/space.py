@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 
 class Edit(NamedTuple):
@@ -67,6 +67,7 @@ class Space:
         return len(edits) / self.words
 
 
+@runtime_checkable
 class Rules(Protocol):
     """Makes and judges edits. Never consults the target."""
 

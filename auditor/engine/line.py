@@ -12,6 +12,7 @@ from auditor.budgets.pacing import Pacer
 from auditor.connectors.base import (
     Answer,
     Connector,
+    Facts,
     FatalError,
     Query,
     Refusal,
@@ -40,9 +41,11 @@ class Line:
     """Starts with one request in flight and widens with each answer, so that a wrong key or a
     dead endpoint costs a few queries. A run of failures narrows it again."""
 
-    def __init__(self, connector: Connector, account: Account, held: Callable[[], int]) -> None:
+    def __init__(
+        self, connector: Connector, facts: Facts, account: Account, held: Callable[[], int]
+    ) -> None:
         self._connector, self._account, self._held = connector, account, held
-        self._facts = connector.facts
+        self._facts = facts
         self._pacer = Pacer(self._facts.rate)
         self._width = 1
         self._flying = 0

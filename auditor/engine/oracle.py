@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from auditor.budgets import cache
 from auditor.budgets.ledger import Account
-from auditor.connectors.base import Answer, Connector, FatalError, Query, Refusal
+from auditor.connectors.base import Answer, Connector, Facts, FatalError, Query, Refusal
 from auditor.engine.line import GAVE_UP, Keep, Line
 from auditor.engine.request import Result
 
@@ -37,17 +37,17 @@ def probe_share(pinned: bool, budget: int | None) -> int:
 
 
 class Oracle:
-    def __init__(self, connector: Connector, account: Account, *, pinned: bool) -> None:
-        self._facts, self._account, self._pinned = connector.facts, account, pinned
+    def __init__(self, connector: Connector, facts: Facts, account: Account) -> None:
+        self._facts, self._account = facts, account
         self.overlaps = self._facts.remote or self._facts.concurrency > 1
         """Local work should go on while the target is busy, since they share no processor."""
         self.held = 0
         """Queries that only confirmations may spend."""
-        self._line = Line(connector, account, lambda: self.held + self._probes_held)
+        self._line = Line(connector, facts, account, lambda: self.held + self._probes_held)
         self._opened, self._at_opening = time.time(), account.row
         # An audit that finished while this process waited for it is as recent as a new one.
-        self._doubts = not pinned and self._at_opening.finished is None
-        self._probes = self._probes_left = probe_share(pinned, account.order.budget)
+        self._doubts = not facts.pinned and self._at_opening.finished is None
+        self._probes = self._probes_left = probe_share(facts.pinned, account.order.budget)
         self._unprobed: dict[Query, tuple[float, Answer]] = {}
         self._probing = asyncio.Lock()
         self._changed = False
@@ -100,12 +100,12 @@ class Oracle:
 
     def _key(self, question: Question) -> bytes:
         # A confirmation outlives its audit only where the model is pinned.
-        owner = question.confirm and (self._pinned or f"audit {self._account.id}")
+        owner = question.confirm and (self._facts.pinned or f"audit {self._account.id}")
         return blake2b(json.dumps([*question.query, owner]).encode(), digest_size=16).digest()
 
     def _recall(self, question: Question, expected: str | None) -> Result | None:
         query, limit = question.query, self._facts.max_chars
-        if limit is not None and len(query.text) > limit:
+        if limit is not None and len(query.text) + len(query.context or "") > limit:
             return Refusal("too long")
         entry = cache.get(self._account.store, self._account.generation, self._key(question))
         if entry is None:
@@ -113,7 +113,7 @@ class Oracle:
         value = json.loads(entry.value)
         result = Refusal(value) if isinstance(value, str) else Answer(*value)
         if entry.audit != self._account.id:
-            if isinstance(result, Refusal) and not self._pinned:
+            if isinstance(result, Refusal) and not self._facts.pinned:
                 return None
             self.cached += 1
             self.oldest = min(entry.at, self.oldest or entry.at)

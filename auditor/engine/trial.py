@@ -5,7 +5,7 @@ The trial, not the search, enforces the rules and the limit, and decides what is
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from random import Random
@@ -29,6 +29,11 @@ class Reply(NamedTuple):
 Search = Callable[["Trial"], Awaitable[None]]
 
 
+@dataclass
+class Tally:
+    queries: int = 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Terms:
     """What all trials of one check share."""
@@ -42,6 +47,7 @@ class Terms:
     confirm: bool = False
     dismissed: frozenset[str] = frozenset()
     """Ids of findings that a review rejected. They are no flips."""
+    tally: Tally = field(default_factory=Tally)
 
 
 def finding_id(example: Example, edited: str) -> str:
@@ -154,6 +160,7 @@ class Trial:
             raise Spent
         [result] = await self._request([Query(text, self.example.context)], size)
         self.used += 1
+        self.terms.tally.queries += 1
         self._claim.due = self.terms.min_effort - self.used if self.due else 0
         if not isinstance(result, Answer):
             self.refused += 1

@@ -1,0 +1,176 @@
+"""The command line. Imports nothing heavy: `audit --help` must answer at once."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from auditor import __version__
+from auditor.errors import InputError
+from auditor.searches import NAMES
+
+_OTHER_COMMANDS = """\
+other commands (each has --help):
+  audit replay REPORT.json --target T   do the saved findings still flip?
+  audit report REPORT.json --out DIR    render a report again, without queries
+  audit export REPORT.json --out FILE   write the findings as training rows
+  audit ledger                          what was spent, per target and audit
+  audit cache                           the cache's size per target; clear one
+
+exit codes: 0 complete and every gate holds, 1 a gate failed, 2 wrong input, 3 inconclusive
+Audit only what you own or may test."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str, **more: Any) -> None:
+        super().__init__(
+            f"audit {command}".strip(),
+            description=description,
+            argument_default=argparse.SUPPRESS,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+            **more,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        from auditor.connectors import redact
+
+        raise InputError(f"{' '.join(map(redact, message.split()))}. See {self.prog} --help.")
+
+
+def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
+    """The command, and only the arguments that were given."""
+    parsers = {
+        "run": _run,
+        "replay": _replay,
+        "report": _report,
+        "export": _export,
+        "ledger": _ledger,
+        "cache": _cache,
+    }
+    command, *rest = argv if argv and argv[0] in parsers else ("run", *argv)
+    return command, vars(parsers[command]().parse_args(rest))
+
+
+def _run() -> _Parser:
+    parser = _Parser(
+        "",
+        "Learn how a text classifier can be fooled, for a fixed number of queries.",
+        usage="audit --target T --dataset D [--budget N] [options]",
+        epilog=_OTHER_COMMANDS,
+    )
+    _target_flags(parser)
+    add = parser.add_argument_group("data").add_argument
+    add(
+        "--dataset",
+        required=True,
+        metavar="D",
+        help="a file, or sample, tweets, mr, sst2, imdb, yelp, amazon, ag_news, cola, snli, mnli "
+        "or toxic",
+    )
+    add("--text-column", metavar="NAME", help="the text to edit")
+    add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
+    add("--context-column", metavar="NAME", help="the first text of a pair")
+    add = parser.add_argument_group("method").add_argument
+    add("--checks", action="append", metavar="LIST", help="of synonyms, typos, triggers (all)")
+    add("--search", metavar="NAME", help=f"{', '.join(NAMES)} (guided)")
+    add("--rules", metavar="NAME", help="strict: edits that a reader accepts; or paper (strict)")
+    add("--examples", metavar="N", help="size of the sample (chosen from the budget)")
+    add("--per-example", metavar="N", help="the most queries for one example in one check")
+    add("--labels-only", action="store_true", help="ignore the target's scores")
+    add("--seed", metavar="N", help="(0)")
+    add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
+    add("--synonyms", metavar="FILE", help="your own table of substitutes, or word vectors")
+    add("--triggers-from", action="append", metavar="REPORT", help="also try its triggers")
+    add("--grammar-url", metavar="URL", help="your LanguageTool server, to grade triggers")
+    add("--no-perplexity", dest="perplexity", action="store_false", help="skip that metric")
+    add("--ray", metavar="ADDRESS", help="run a local model and the rules on a Ray cluster")
+    add = parser.add_argument_group(
+        "gates", "X is a share, with a scope if wanted: 0.2, typos=0.3, class:positive=0.1"
+    ).add_argument
+    add("--max-flip-rate", action="append", metavar="X", help="for each check of edits")
+    add("--max-trigger-rate", action="append", metavar="X", help="for neutral triggers")
+    add("--min-accuracy", action="append", metavar="X", help="on the unedited sample")
+    add("--baseline", metavar="REPORT", help="fail on a significant change for the worse")
+    add("--resume", action="store_true", help="let a gate on an unpinned target resume")
+    add = parser.add_argument_group("output").add_argument
+    add("--out", default="audit-report", metavar="DIR", help="(audit-report)")
+    _quote_flag(add)
+    _verdicts_flag(add)
+    add("--version", action="version", version=f"text-auditor {__version__}")
+    return parser
+
+
+def _target_flags(parser: _Parser) -> None:
+    add = parser.add_argument_group("target and budget").add_argument
+    add(
+        "--target",
+        action="append",
+        required=True,
+        metavar="T",
+        help="google[:classify|:moderate], aliyun[:zh], allennlp:ARCHIVE|URL, fasttext:FILE, "
+        "hf:NAME|DIR, python:MODULE:FUNCTION, a URL, or a name from audit.toml; repeatable",
+    )
+    add("--budget", metavar="N", help="the most texts that each target receives, all told")
+    add("--max-cost", metavar="USD", help="the most money for each target")
+    add("--dry-run", action="store_true", help="show the plan and its cost, and send nothing")
+    add("--target-version", metavar="V", help="your word for the model behind a remote target")
+    add("--label-map", metavar="MAP", help="data labels to the target's: 0=negative,1=positive")
+    add("--rate", metavar="N", help="requests a second")
+    add("--concurrency", metavar="N", help="requests in flight")
+    add("--batch-size", metavar="N", help="texts in a request")
+    add("--config", metavar="FILE", help="(audit.toml, if there is one)")
+    _state_flag(add)
+
+
+def _state_flag(add: Any) -> None:
+    add("--state-dir", type=Path, metavar="DIR", help="cache and ledger; also AUDIT_STATE_DIR")
+
+
+def _quote_flag(add: Any) -> None:
+    add("--quote-texts", action="store_true", help="let logs and CI summaries quote the data")
+
+
+def _verdicts_flag(add: Any) -> None:
+    add("--verdicts", type=Path, metavar="FILE", help="(verdicts.json beside the report)")
+
+
+def _with_report(command: str, description: str) -> _Parser:
+    parser = _Parser(command, description)
+    parser.add_argument("report", type=Path, metavar="REPORT.json")
+    _verdicts_flag(parser.add_argument)
+    return parser
+
+
+def _replay() -> _Parser:
+    parser = _with_report("replay", "Ask saved findings again. Exit 1 if any is not fixed.")
+    _quote_flag(parser.add_argument)
+    _target_flags(parser)
+    return parser
+
+
+def _report() -> _Parser:
+    parser = _with_report("report", "Render a report again, without queries.")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="(the report's folder)")
+    _quote_flag(parser.add_argument)
+    return parser
+
+
+def _export() -> _Parser:
+    parser = _with_report("export", "Write the findings as training rows.")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=".jsonl or .csv")
+    return parser
+
+
+def _ledger() -> _Parser:
+    parser = _Parser("ledger", "Show what was spent, per target and audit.")
+    parser.add_argument("--json", action="store_true", help="print the audits as JSON")
+    _state_flag(parser.add_argument)
+    return parser
+
+
+def _cache() -> _Parser:
+    parser = _Parser("cache", "Show the cache's size per target, or clear one.")
+    parser.add_argument("--clear", metavar="TARGET", help="forget this target's answers")
+    _state_flag(parser.add_argument)
+    return parser

@@ -1,0 +1,96 @@
+"""What the command shows before and while it spends."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from math import ceil
+
+from auditor.connectors.base import Facts
+from auditor.engine.audit import Audit
+from auditor.engine.brief import Brief
+from auditor.reports import plain
+
+_SHOWN_FINDINGS = 5
+_REFRESH_SECONDS = 0.25
+
+
+def cost_line(facts: Facts, queries: int, usd: float | None) -> str:
+    cost = "at an unknown price"
+    if usd is not None:
+        cost = f"costing at most ${ceil(usd * 100 - 1e-6) / 100:.2f}"
+    pace = ""
+    if facts.rate:
+        minutes = ceil(queries / facts.batch_size) / facts.rate / 60
+        pace = f", about {minutes:.1f} min at {facts.rate:g} requests a second"
+    return plain(f"{facts.name}: at most {queries} queries, {cost}{pace}.")
+
+
+def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
+    for brief in briefs:
+        plan = brief.plan(brief.planned_queries(), brief.absent)
+        if brief.facts.remote or dry_run:
+            print(cost_line(brief.facts, brief.budget or plan.queries, brief.worst_cost()))
+        if dry_run:
+            edits = plan.queries - plan.examples - plan.triggers - plan.transfer
+            print(
+                f"  Plan: first labels for {plan.examples} examples, {edits} queries for edits, "
+                f"{plan.triggers} for triggers, {plan.transfer} for transfer. Nothing was sent."
+            )
+            for reason, count in brief.set_aside.items():
+                print(f"  Set aside, {reason}: {count} rows.")
+    sys.stdout.flush()
+
+
+@asynccontextmanager
+async def showing_progress(audit: Audit) -> AsyncIterator[None]:
+    """A bar for each target, and the first findings as they come. Silent without a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    task = asyncio.create_task(_show(audit))
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+async def _show(audit: Audit) -> None:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[state]}"),
+        TimeRemainingColumn(),
+    )
+    shown: set[str] = set()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=120
+    ) as progress:
+        bars = [
+            progress.add_task(plain(brief.facts.name[-30:]), total=None, state="starting")
+            for brief in audit.briefs
+        ]
+        while True:
+            for bar, part in zip(bars, audit.parts, strict=False):
+                run, spend = part.run, part.account.row
+                found = [f for check in list(run.checks.values()) for f in check.findings]
+                cost = f" (${spend.cost:.2f})" if spend.cost else ""
+                progress.update(
+                    bar,
+                    total=run.plan.queries,
+                    completed=len(run.scheduler.results),
+                    state=f"{spend.sent} sent{cost}, {len(found)} found",
+                )
+                for finding in found[:_SHOWN_FINDINGS]:
+                    if finding.id not in shown and len(shown) < _SHOWN_FINDINGS:
+                        shown.add(finding.id)
+                        edits = ", ".join(f"{c.old} → {c.new}" for c in finding.changes[:4])
+                        line = f"Found: {edits} turns {finding.label} into {finding.new_label}"
+                        progress.console.print(
+                            plain(line), markup=False, highlight=False, emoji=False
+                        )
+            await asyncio.sleep(_REFRESH_SECONDS)

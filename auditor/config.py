@@ -1,0 +1,36 @@
+"""audit.toml: a table for each named target, and the gates."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from auditor.errors import InputError
+from auditor.settings import GateSettings, Settings, Strict, validated
+
+DEFAULT_FILE = Path("audit.toml")
+
+
+class Config(Strict):
+    targets: dict[str, dict[str, Any]] = {}
+    gates: dict[str, Any] = {}
+
+
+def read_config(path: Path | None) -> Config:
+    """The named file, or audit.toml in the working folder if there is one."""
+    if path is None and not DEFAULT_FILE.exists():
+        return Config()
+    path = path or DEFAULT_FILE
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+    return validated(Config, tables, lambda name: f"[{name}] in {path}")
+
+
+def with_gates(settings: Settings, config: Config) -> Settings:
+    """Add the file's gates. A flag replaces the gate of its name."""
+    gates = validated(GateSettings, config.gates, lambda name: f"{name} under [gates]")
+    unset = gates.model_fields_set - settings.model_fields_set
+    return settings.model_copy(update={name: getattr(gates, name) for name in unset})

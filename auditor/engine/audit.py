@@ -1,0 +1,215 @@
+"""A whole audit: from what the user asked for to the report."""
+
+import asyncio
+import platform
+import shlex
+import time
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, closing
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from auditor.baseline import adopt_method, baseline_of, compare, read_baseline
+from auditor.budgets.ledger import Account
+from auditor.budgets.store import Store
+from auditor.config import read_config, with_gates
+from auditor.connectors import redact
+from auditor.connectors.base import SetupError
+from auditor.data import Source, load_dataset
+from auditor.engine.brief import Brief
+from auditor.engine.spaces import Spaces
+from auditor.engine.target_audit import TargetAudit
+from auditor.errors import InputError
+from auditor.gates import judge, read_limits
+from auditor.reports import prepare_out, read_report, read_verdicts, record, write_report
+from auditor.searches import NAMES
+from auditor.settings import Settings, flag, state_folder
+from auditor.target import Spec, open_target
+
+
+def verdicts_for(named: Path | None, folder: Path | None) -> dict[str, bool]:
+    """The verdicts in the named file, or else in the folder's verdicts.json if it has one."""
+    if named is None and folder is not None and (folder / "verdicts.json").is_file():
+        named = folder / "verdicts.json"
+    return read_verdicts(named) if named else {}
+
+
+class Audit:
+    """Entering checks all input and sends nothing. `run` spends."""
+
+    def __init__(self, specs: Sequence[Spec], source: Source, settings: Settings) -> None:
+        self._specs, self._source = specs, source
+        self._started, self._clock = datetime.now(UTC), time.monotonic()
+        self._config = read_config(settings.config)
+        settings = with_gates(settings, self._config)
+        self._baseline = read_baseline(settings.baseline) if settings.baseline else None
+        self.settings = adopt_method(settings, self._baseline) if self._baseline else settings
+        self._stack = AsyncExitStack()
+        self.briefs: list[Brief] = []
+        self.parts: list[TargetAudit] = []
+        self.report: record.Report | None = None
+
+    async def __aenter__(self) -> Self:
+        async with self._stack:
+            self._prepare()
+            self._stack = self._stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def _prepare(self) -> None:
+        settings = self.settings
+        if not self._specs:
+            raise InputError("Name at least one target: --target hf:NAME, for example.")
+        if isinstance(settings.search, str) and settings.search not in NAMES:
+            raise InputError(f"--search cannot be {settings.search!r}. Use {', '.join(NAMES)}.")
+        self._limits = read_limits(settings)
+        self._verdicts = verdicts_for(settings.verdicts, settings.out)
+        self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]
+        self.dataset = load_dataset(
+            self._source,
+            text_column=settings.text_column,
+            label_column=settings.label_column,
+            context_column=settings.context_column,
+        )
+        self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
+        self._spaces = Spaces(settings)
+        if settings.ray:
+            from auditor.cluster import Cluster
+
+            self._spaces.cluster = self._stack.enter_context(closing(Cluster(settings.ray)))
+        for spec in self._specs:
+            target = open_target(spec, settings, self._config, self._labels, self._spaces.cluster)
+            self._stack.push_async_callback(target.close)
+            name = target.facts.name
+            if any(brief.facts.name == name for brief in self.briefs):
+                raise InputError(f"Two targets are named {name}. Name them in audit.toml.")
+            earlier = self._baseline and baseline_of(self._baseline, name, len(self._specs))
+            transfers = len(self._specs) > 1 or bool(self._earlier)
+            self.briefs.append(
+                Brief(target, self.dataset, settings, transfers=transfers, baseline=earlier)
+            )
+        for limit in self._limits:
+            limit.check_scope(self.briefs, self._labels)
+
+    async def run(self) -> record.Report:
+        """Whatever ends the audit, the report is made, and written where `out` is set."""
+        if self.settings.out:
+            prepare_out(self.settings.out)
+        store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
+        # One thread for all local work: the models are shared, and each uses every core.
+        worker = self._stack.enter_context(ThreadPoolExecutor(1, "audit"))
+        shared = [
+            sorted(brief.target.model.hex() for brief in self.briefs),
+            [trigger.text for target in self._earlier for trigger in target.triggers],
+            sorted(name for name, real in self._verdicts.items() if not real),
+        ]
+        orders = {brief: brief.order(shared) for brief in self.briefs}
+        accounts = {}
+        # In one order everywhere, so that two processes cannot wait for each other.
+        for brief in sorted(orders, key=lambda brief: orders[brief].key):
+            account = await Account.open(store, orders[brief])
+            accounts[brief] = self._stack.enter_context(closing(account))
+        self.parts = [
+            TargetAudit(brief, accounts[brief], self._spaces, worker, self._verdicts)
+            for brief in self.briefs
+        ]
+        try:
+            await self._each(TargetAudit.check)
+            if len(self.parts) > 1 or self._earlier:
+                found = {part: part.record() for part in self.parts}
+                await self._each(
+                    lambda part: part.transfer(
+                        [result for peer, result in found.items() if peer is not part],
+                        self._earlier,
+                    )
+                )
+        except (InputError, SetupError):
+            # Nothing was learnt, and once the input is mended it is another audit.
+            if not any(part.run.checks for part in self.parts):
+                for part in self.parts:
+                    part.account.finish()
+            else:
+                self._conclude("The target's replies or the input could not be used.")
+            raise
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            self._conclude("Interrupted. Run the same command to resume.")
+            raise
+        except Exception as error:
+            self._conclude(f"Unexpected {type(error).__name__}. The same command resumes.")
+            raise
+        stops = [f"{p.brief.facts.name}: {p.stopped}" for p in self.parts if p.stopped]
+        report = self._conclude(" ".join(stops) or None)
+        if not stops:
+            for part in self.parts:
+                part.account.finish()
+        return report
+
+    async def _each(self, stage: Callable[[TargetAudit], Coroutine[Any, Any, None]]) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                for part in self.parts:
+                    group.create_task(stage(part))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    def _conclude(self, reason: str | None) -> record.Report:
+        settings, targets = self.settings, [part.record() for part in self.parts]
+        for part, target in zip(self.parts, targets, strict=True):
+            if reason and not any(each.stopped for each in self.parts):
+                target.problem = reason
+            target.notes[:0] = self.dataset.notes
+            target.gates = judge(target, self._limits)
+            if part.brief.baseline:
+                compare(target, part.brief.baseline, self._verdicts)
+        self.report = record.Report(
+            status="stopped" if reason else "complete",
+            reason=reason,
+            started=self._started.isoformat(timespec="seconds"),
+            seconds=time.monotonic() - self._clock,
+            command=self._command(),
+            versions={"python": platform.python_version()}
+            | {name: version(name) for name in ("text-auditor", "torch", "transformers")},
+            settings=settings.method(),
+            dataset=record.Data(
+                name=self.dataset.name,
+                rows=len(self.dataset.examples),
+                labelled=bool(self._labels),
+                set_aside=self.dataset.set_aside,
+            ),
+            targets=targets,
+            transfer=[row for part in self.parts for row in part.run.triggers.transfer],
+            verdicts=self._verdicts,
+        )
+        if settings.out:
+            write_report(self.report, settings.out, quote_texts=settings.quote_texts)
+        return self.report
+
+    def _command(self) -> str:
+        """The command line that repeats this audit, however it was started."""
+        words = ["audit"]
+        for spec, brief in zip(self._specs, self.briefs, strict=True):
+            words += ["--target", spec if isinstance(spec, str) else brief.facts.name]
+        named = isinstance(self._source, str | Path)
+        words += ["--dataset", str(self._source) if named else "FILE"]
+        settings = self.settings.model_copy(
+            update={name: self.settings.method()[name] for name in ("search", "rules")}
+        )
+        for name, field in Settings.model_fields.items():
+            value = getattr(settings, name)
+            if value != field.default and name not in ("out", "state_dir"):
+                words += _arguments(name, value)
+        return shlex.join(map(redact, words))
+
+
+def _arguments(name: str, value: object) -> Iterable[str]:
+    if isinstance(value, bool):
+        return [flag(name if value else f"no_{name}")]
+    if isinstance(value, dict):
+        value = ",".join(f"{ours}={theirs}" for ours, theirs in value.items())
+    values = value if isinstance(value, tuple) else (value,)
+    return [word for each in values for word in (flag(name), str(each))]

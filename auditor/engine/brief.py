@@ -1,0 +1,138 @@
+"""What is settled about one target before any query is sent."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import blake2b
+from statistics import fmean
+
+from auditor.budgets.ledger import Order
+from auditor.data.example import Dataset, Example
+from auditor.engine.first_labels import match_unasked
+from auditor.engine.oracle import probe_share
+from auditor.engine.plan import DEFAULT_EXAMPLES, DEFAULT_LOCAL_BUDGET, Plan, make_plan
+from auditor.engine.sample import Pool
+from auditor.errors import InputError
+from auditor.reports import record
+from auditor.settings import Settings
+from auditor.target import Target
+
+LEARNING_ROWS = 3000
+"""Rows outside the sample that the searches may learn from."""
+
+# An edited or triggered text may outgrow the longest original by this much, and no more.
+_GROWTH = 1.2
+_ADDED_CHARS = 200
+_TYPICAL_ADDED_CHARS = 20
+
+
+class Brief:
+    def __init__(
+        self,
+        target: Target,
+        dataset: Dataset,
+        settings: Settings,
+        *,
+        transfers: bool,
+        baseline: record.Target | None,
+    ) -> None:
+        self.target, self.settings, self.baseline = target, settings, baseline
+        self._dataset_name, self._transfers = dataset.name, transfers
+        facts = target.facts
+        self.budget = settings.budget
+        if self.budget is None and facts.remote:
+            raise InputError(
+                f"{facts.name} is remote, so say how many texts it may receive: --budget 5000."
+            )
+        if self.budget is None and not (settings.examples or settings.per_example):
+            self.budget = DEFAULT_LOCAL_BUDGET
+
+        self.set_aside: Counter[str] = Counter()
+        usable = self._usable(dataset.examples)
+        most = settings.examples or (self.budget // 2 if self.budget else DEFAULT_EXAMPLES)
+        self.pool = Pool(usable, settings.seed, most + LEARNING_ROWS)
+        self.baseline_rows = [e for e in usable if e.id in baseline.sample] if baseline else []
+        self.absent = match_unasked(target, self.pool.labels).absent
+        self._rows = self.pool.draw(most + LEARNING_ROWS, without=self.absent)
+        if not self._rows:
+            raise InputError(
+                f"No label of {dataset.name} is one that {facts.name} gives. Pass --label-map, "
+                "or --label-column none to take the target's own answers as the reference."
+            )
+        longest = max(map(_chars, [*self.pool.rows(), *self.baseline_rows]))
+        grown = int(longest * _GROWTH) + _ADDED_CHARS
+        self.facts = replace(facts, max_chars=min(facts.max_chars or grown, grown))
+
+    def _usable(self, examples: Sequence[Example]) -> Sequence[Example]:
+        facts = self.target.facts
+        if not facts.pairs and any(example.context is not None for example in examples):
+            raise InputError(
+                f"{self._dataset_name} holds pairs of texts, and {facts.name} takes single "
+                "ones. Pass --context-column none to leave the first text out."
+            )
+        if facts.max_chars is None:
+            return examples
+        usable = [example for example in examples if _chars(example) <= facts.max_chars]
+        if len(usable) < len(examples):
+            self.set_aside["too long for the target"] = len(examples) - len(usable)
+        if not usable:
+            raise InputError(
+                f"Every text of {self._dataset_name} is over the {facts.max_chars} characters "
+                f"that {facts.name} takes. Pass shorter texts."
+            )
+        return usable
+
+    def planned_queries(self, forfeited: int = 0) -> int | None:
+        """The queries that the plan may count on: the budget, less the share of the probes."""
+        if self.budget is None:
+            return None
+        queries, price = self.budget - forfeited, self.facts.price
+        if self.settings.max_cost and price and price.usd_per_unit:
+            typical = fmean(price.of(_chars(row) + _TYPICAL_ADDED_CHARS) for row in self._rows)
+            queries = min(queries, int(self.settings.max_cost / typical + 1e-6))
+        # A larger budget than the baseline's would find more in the same model.
+        if self.baseline and self.baseline.budget.limit:
+            queries = min(queries, self.baseline.budget.limit)
+        return max(0, queries - probe_share(self.facts.pinned, queries))
+
+    def plan(self, queries: int | None, absent: set[str]) -> Plan:
+        settings, rows = self.settings, sum(self.pool.counts.values())
+        if self.baseline:
+            settings = settings.model_copy(update={"examples": len(self.baseline_rows) or 1})
+        return make_plan(
+            settings,
+            queries,
+            rows=rows - sum(self.pool.counts[label] for label in absent),
+            mean_words=fmean(len(row.text.split()) for row in self._rows[:200]),
+            transfers=self._transfers,
+        )
+
+    def worst_cost(self) -> float | None:
+        price, chars = self.facts.price, self.facts.max_chars
+        if price is None or chars is None:
+            return None
+        cost = price.of(chars) * (self.budget or self.plan(None, self.absent).queries)
+        return min(cost, self.settings.max_cost or cost)
+
+    def order(self, shared: object) -> Order:
+        """The audit's name in the ledger. `shared` is all else that decides its queries."""
+        settings, target = self.settings, self.target
+        afresh = settings.gated and not self.facts.pinned
+        parts = [target.model.hex(), self.pool.fingerprint(), settings.method(), afresh, shared]
+        parts += [dict(target.label_map), [row.id for row in self.baseline_rows]]
+        return Order(
+            key=blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=16).digest(),
+            model=target.model,
+            target=self.facts.name,
+            dataset=self._dataset_name,
+            budget=self.budget,
+            max_cost=settings.max_cost,
+            caps=target.caps,
+            afresh=afresh,
+            resume=settings.resume or not afresh,
+        )
+
+
+def _chars(example: Example) -> int:
+    return len(example.text) + len(example.context or "")
