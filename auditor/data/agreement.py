@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from math import sqrt
 
 from auditor.stats import ONE_SIDED_95, wilson
@@ -24,6 +24,24 @@ class Agreement:
     def asked(self, label: str) -> int:
         return self._asked[label]
 
+    def rare(self, label: str) -> bool:
+        """Whether balanced handfuls found next to no rows of a label, as with a typing slip."""
+        return self._asked[label] <= 2 and max(self._asked.values(), default=0) >= 8
+
+    def drawn_to(self, label: str, answers: Sequence[str]) -> bool:
+        """Whether a good part of a label's rows got one of these answers."""
+        most = max((self._counts[label, answer] for answer in answers), default=0)
+        return most >= max(2, self._asked[label] / 3)
+
+    def outdoes(self, mapping: Mapping[str, str], rivals: Sequence[str]) -> bool:
+        """Whether each answer comes clearly more often for its own label than for any rival."""
+        for (label, answer), rival in product(mapping.items(), rivals):
+            own, _ = wilson(self._counts[label, answer], self._asked[label], 1.0)
+            _, other = wilson(self._counts[rival, answer], self._asked[rival], 1.0)
+            if own <= other:
+                return False
+        return True
+
     def commonest(self, label: str) -> str | None:
         if not self._asked[label]:
             return None
@@ -38,6 +56,10 @@ class Agreement:
         """Whether clearly more than a share of the answers agree, and no class goes elsewhere."""
         low, _ = wilson(*self.count(mapping), ONE_SIDED_95)
         return low > share and not self.contradicts(mapping)
+
+    def bears_out(self, mapping: Mapping[str, str]) -> bool:
+        """Whether a reading of many classes mostly agrees, with no sign of two being swapped."""
+        return self.supports(mapping, 0.6) and all(lead >= -1 for lead in self._swaps(mapping))
 
     def beats_chance(self, mapping: Mapping[str, str]) -> bool:
         return self.supports(mapping, 1 / max(2, len(mapping)))

@@ -1,6 +1,7 @@
 """Parquet files and Excel workbooks."""
 
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,8 @@ from auditor.data.spelling import listed
 from auditor.errors import InputError
 
 
-def read_parquet(name: str, file: IO[bytes], wanted: Wanted) -> Rows:
+def read_parquet(name: str, file: IO[bytes], wanted: Wanted, classes: Sequence[str] = ()) -> Rows:
+    """`classes` names the labels by number, in place of any names that the file holds."""
     import pyarrow.parquet
 
     table = pyarrow.parquet.ParquetFile(file)
@@ -24,34 +26,35 @@ def read_parquet(name: str, file: IO[bytes], wanted: Wanted) -> Rows:
     groups = map(table.metadata.row_group, range(table.num_row_groups))
     limits.check_size(name, sum(group.total_byte_size for group in groups), limits.MAX_BYTES)
     yield Columns(0, None if label is None else 1, None if context is None else len(used) - 1, note)
-    classes = {} if label is None else _class_names(table.schema_arrow.metadata, names[label])
+    if label is not None:
+        classes = classes or _class_names(table.schema_arrow.metadata, names[label])
+    named = dict(enumerate(classes))
     unpacked = 0
     for batch in table.iter_batches(1024, columns=[names[at] for at in used], use_threads=False):
         unpacked += batch.nbytes  # A repeated value is stored once, so the footer understates.
         limits.check_size(name, unpacked, limits.MAX_BYTES)
         cells = [_values(batch.column(names[at])) for at in used]
-        if classes:
-            cells[1] = [classes.get(number) for number in cells[1]]
+        if named:
+            cells[1] = [named.get(number) for number in cells[1]]
         yield from zip(*cells, strict=True)
 
 
 def _values(column: Any) -> list[Any]:
     import pyarrow
 
-    if "string" not in str(column.type) and "binary" not in str(column.type):
-        return list(column.to_pylist())
-    if pyarrow.types.is_nested(column.type):
+    kind = column.type
+    if pyarrow.types.is_nested(kind) or not re.search("string|binary", str(kind)):
         return list(column.to_pylist())
     # Through bytes, so that one invalid text does not fail its whole batch.
     cells = column.cast(pyarrow.large_binary()).to_pylist()
     return [cell if cell is None else cell.decode(errors="surrogateescape") for cell in cells]
 
 
-def _class_names(metadata: dict[bytes, bytes] | None, column: str) -> dict[int, str]:
+def _class_names(metadata: dict[bytes, bytes] | None, column: str) -> list[str]:
     """Hugging Face stores classes as numbers, -1 for none, and their names in the footer."""
     info = json.loads((metadata or {}).get(b"huggingface", "{}")).get("info", {})
     feature = info.get("features", {}).get(column)
-    return dict(enumerate(feature.get("names", ()))) if isinstance(feature, dict) else {}
+    return list(feature.get("names", ())) if isinstance(feature, dict) else []
 
 
 def read_workbook(name: str, file: IO[bytes], wanted: Wanted) -> Rows:

@@ -20,7 +20,7 @@ _TEXTS = (
 _LABELS = (
     "label",
     "labels|class|sentiment|polarity|(gold|true|class|sentiment) ?label|ground ?truth",
-    "category|target|intent|topic|emotion|gold|y|label (text|name|id)|(is )?(toxic|spam)",
+    "category|target|intent|topic|emotion|gold|y|label (text|name|id)|is (toxic|spam)",
 )
 _PAIRS = (
     ("premise", "hypothesis"),
@@ -57,7 +57,7 @@ class Columns(NamedTuple):
 def known(name: object, wanted: Wanted) -> bool:
     """Whether a cell reads as the name of a column that matters."""
     plain = _plain(name)
-    named = (_plain(flag) for flag in wanted if flag and not flag.isdecimal())
+    named = (_plain(flag) for flag in wanted if flag and flag != NONE and not flag.isdecimal())
     return bool(_KNOWN.fullmatch(plain)) or plain in named
 
 
@@ -66,9 +66,7 @@ def find_header(head: Sequence[Sequence[object]], wanted: Wanted) -> tuple[int, 
     best = (0, -1)
     for position, row in enumerate(head):
         names = sum(known(cell, wanted) for cell in row)
-        # Below a few rows of data, one word such as "review" is data too.
-        above = sum(len(_filled(earlier)) >= len(_filled(row)) for earlier in head[:position])
-        if names > best[0] and (names > 1 or above <= 2):
+        if names > best[0] and (names > 1 or not _is_data(head, position, wanted)):
             best = (names, position)
     return best
 
@@ -116,11 +114,11 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
         return None
 
     for first, second in _PAIRS:
-        pair = matching(first) + matching(second)
-        whole = len(pair) == 2 and matching(first) and matching(second) and label not in pair
-        if whole and text in (None, pair[1]) and context in (None, pair[0]):
-            text = pair[1]
-            context = context if wanted.context else pair[0]
+        firsts, seconds = matching(first), matching(second)
+        whole = len(firsts) == len(seconds) == 1 and label not in firsts + seconds
+        if whole and text in (None, *seconds) and context in (None, *firsts):
+            text = seconds[0]
+            context = context if wanted.context else firsts[0]
             break
     if text is None:
         text = recognise("text", _TEXTS)
@@ -146,6 +144,15 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
             "holds them, pass --label-column NAME."
         )
     return Columns(text, label, context, note)
+
+
+def _is_data(head: Sequence[Sequence[object]], position: int, wanted: Wanted) -> bool:
+    """Whether a row's one known word, say "feedback", is a value rather than a column's name."""
+    row = head[position]
+    at = next(at for at, cell in enumerate(row) if known(cell, wanted))
+    recurs = any(other != row and other[at : at + 1] == row[at : at + 1] for other in head)
+    rows_above = sum(len(_filled(other)) >= len(_filled(row)) for other in head[:position])
+    return rows_above > 2 or (recurs and len(_filled(row)) > 1)
 
 
 def _named(name: str, names: list[str], flag: str | None, role: str) -> int | None:

@@ -3,9 +3,9 @@
 import csv
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
-from auditor.data.columns import HEAD_ROWS, Columns, Wanted, find_header, for_table
+from auditor.data.columns import HEAD_ROWS, Columns, Wanted, find_header, for_table, known
 from auditor.data.rows import Rows
 
 _SEPARATORS = ",\t;|"
@@ -14,10 +14,22 @@ _MAX_FIELD_CHARS = 10_000_000
 _MAX_ROW_LINES = 2_000
 
 
-def has_header(head: list[str], wanted: Wanted) -> bool:
-    """Whether lines of text start with a header, which makes them a table."""
+def is_table(head: list[str], wanted: Wanted) -> bool:
+    """Whether lines of text hold a header or labels, which must not be audited as text."""
     separator, header = _layout(head, wanted)
-    return header == 0 or (header > 0 and len(_split(head[header], separator)) > 1)
+    table = [_split(line, separator) for line in head]
+    if header >= 0 and sum(known(cell, wanted) for cell in table[header]) > 1:
+        return True
+    if header == 0 and len(table[0]) in (1, _commonest_width(table[1:])):
+        return True
+    lines = [line.strip() for line in head if line.strip() and not line.startswith("__label__")]
+    for separator in _SEPARATORS:
+        rows = [line.split(separator) for line in lines if separator in line]
+        if len(rows) > 0.9 * len(lines):
+            edges = ({row[edge] for row in rows} for edge in (0, -1))
+            if separator == "\t" or any(1 < len(values) <= len(rows) / 5 for values in edges):
+                return True
+    return False
 
 
 def read(name: str, file: Iterable[str], wanted: Wanted) -> Rows:
@@ -27,27 +39,29 @@ def read(name: str, file: Iterable[str], wanted: Wanted) -> Rows:
     table = [_split(line, separator) for line in head]
     columns = for_table(name, table, header, wanted)
     yield columns
-    width = len(table[header]) if header >= 0 else _commonest_width(table)
-    width = max(width, 1 + max(at for at in columns[:3] if isinstance(at, int)))
+    names = table[header] if header >= 0 else []
+    # Only a header typed as "text, label" shows that such spaces are no part of the texts.
+    spaced = len(names) > 1 and all(cell.startswith(" ") for cell in names[1:])
+    names = [cell.lstrip(" ") if spaced else cell for cell in names]
+    ahead, rest = tee(chain(head[header + 1 :], rest))
+    first = islice(_records(_Lines(ahead), separator, spaced, lambda _: False), HEAD_ROWS)
+    body = [cells for cells in first if isinstance(cells, list)]
+    del ahead, first  # Or tee would keep every line of the file for them.
+    needed = 1 + max(columns.text, columns.label or 0, columns.context or 0)
+    width = max(needed, len(names) or _commonest_width(body))
     if width == 1:
         separator = _NO_SEPARATOR  # Commas in a list of texts belong to the texts.
-    names = table[header] if header >= 0 else None
-    is_row = _row_test(table[header + 1 :], width, columns, separator)
-    lines = _Lines(chain(head[header + 1 :], rest))
-    for cells in _records(lines, separator, is_row):
+    is_row = _row_test(body, width, columns, separator)
+    in_place = _shift_test(body, width, columns)
+    for cells in _records(_Lines(rest), separator, spaced, is_row):
         if isinstance(cells, str):
             yield cells
         elif cells == names or not any(map(str.strip, cells)):
             yield ()
-        elif len(cells) == width:
+        elif len(cells) == width or (len(cells) >= needed and in_place(cells)):
             yield cells
-        elif len(cells) > width:
-            yield "ragged" if any(map(str.strip, cells[width:])) else cells
         else:
-            # Some programs leave off a row's last cells when they are empty, but a cell
-            # missing from before the text would shift every column.
-            whole = columns.text == 0 or (names and not any(names[len(cells) :]))
-            yield cells + [""] * (width - len(cells)) if whole else "ragged"
+            yield "ragged"
 
 
 class _Lines:
@@ -74,12 +88,14 @@ class _Lines:
 
 
 def _records(
-    lines: _Lines, separator: str, is_row: Callable[[str], bool]
+    lines: _Lines, separator: str, spaced: bool, is_row: Callable[[str], bool]
 ) -> Iterator[list[str] | str]:
     while True:
         try:
-            for cells in csv.reader(lines, delimiter=separator, strict=True):
-                if len(lines.row) > 1 and all(map(is_row, filter(str.strip, lines.row))):
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+            for cells in reader:
+                # The first or last line of a long text looks like a row too, so one is no sign.
+                if len(lines.row) > 1 and sum(map(is_row, lines.row)) > max(1, len(lines.row) / 3):
                     break  # Two stray quotes, with whole rows between them.
                 lines.row.clear()
                 yield cells
@@ -101,17 +117,36 @@ def _row_test(
 ) -> Callable[[str], bool]:
     """A test that tells a whole row from one line of a longer text, by its outermost cell."""
     edge = 0 if columns.text == width - 1 else -1
-    values = {row[edge].strip() for row in table if len(row) == width > 1}
+    values = {row[edge].strip() for row in table if len(row) == width > 1} - {""}
     numbered = any(map(str.isdecimal, values))
 
     def is_row(line: str) -> bool:
         cells = line.split(separator)
         if len(cells) < max(width, 2):
             return False
+        if separator == "\t" and columns.label is None:
+            return len(cells) == width
         value = cells[edge].strip()
-        return separator == "\t" or value in values or (numbered and value.isdecimal())
+        return value in values or (numbered and value.isdecimal())
 
     return is_row
+
+
+def _shift_test(
+    table: list[list[str]], width: int, columns: Columns
+) -> Callable[[list[str]], bool]:
+    """A test that a row of another width differs only in empty last cells, not by a shift."""
+    usual = _commonest_width(table)
+    at = columns.label
+    sound = [row for row in table if len(row) in (width, usual) and not any(row[width:])]
+    labels = set() if at is None else {cell for row in sound for cell in row[at : at + 1]}
+
+    def in_place(cells: list[str]) -> bool:
+        if any(map(str.strip, cells[width:])):
+            return False
+        return len(cells) == usual if at is None else cells[at] in labels
+
+    return in_place
 
 
 def _layout(head: list[str], wanted: Wanted) -> tuple[str, int]:

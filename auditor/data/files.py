@@ -88,9 +88,6 @@ def _read_text(name: str, ending: str, size: int, file: TextIO, wanted: Wanted) 
     if ending == ".txt" and not wanted.text:
         head = list(islice(file, HEAD_ROWS))
         file.seek(0)
-        filled = [line for line in head if line.strip()]
-        tabbed = sum("\t" in line.strip() and not line.startswith("__label__") for line in filled)
-        # Labels beside the texts must not be audited as part of them.
-        if not delimited.has_header(head, wanted) and tabbed <= 0.9 * len(filled):
+        if not delimited.is_table(head, wanted):
             return records.read_lines(name, file, wanted)
     return delimited.read(name, file, wanted)

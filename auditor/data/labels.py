@@ -15,7 +15,8 @@ from auditor.data.agreement import Agreement
 from auditor.data.spelling import listed
 from auditor.errors import InputError
 
-_ASKED_TO_BE_ABSENT = 8
+_ENOUGH_ASKED = 8
+"""Rows of a class that must go without an answer of its own before it counts as absent."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ def match_labels(
         return LabelMatch(mapping | own, absent, set(), agreement.constant)
 
     if free and (open_labels := [label for label in left if label not in awaited]):
+        common = [label for label in open_labels if not agreement.rare(label)]
         found = _infer(open_labels, free, mapping, agreement, complete=complete, final=final)
+        if found is None and common and common != open_labels:
+            found = _infer(common, free, mapping, agreement, complete=complete, final=final)
         if found is None and (final or agreement.beyond_doubt(left, free)):
             raise refuse()
         if found is None:
@@ -109,7 +113,7 @@ def match_labels(
             if agreement.commonest(label) in free:
                 raise refuse()
             mapping[label] = awaited[label]
-        elif len(data) <= 3 or agreement.asked(label) >= _ASKED_TO_BE_ABSENT:
+        elif len(data) <= 3 or agreement.rare(label) or agreement.asked(label) >= _ENOUGH_ASKED:
             absent.add(label)
         else:
             # A few dozen answers cannot show every one of many classes.
@@ -158,15 +162,22 @@ def _infer(
         stands = agreement.supports(same) or (final and not agreement.contradicts(same))
         return same if stands else None
     if usual := meaning.conventional(left, free):
-        if agreement.supports(usual) or (final and agreement.beats_chance(usual)):
+        agreed = agreement.supports(usual) or (final and agreement.beats_chance(usual))
+        # Of 0, 1 and 2, the class that a two-class target lacks need not be the middle one.
+        rivals = [label for label in left if label not in usual and meaning.indexed(left)]
+        if agreed and agreement.outdoes(usual, rivals):
             return usual
         if len(usual) == 2:
             return None  # The reverse of the convention may be a fault of the target.
     if not meaning.indexed(left) and not meaning.indexed(free):
-        return None
-    for ordered in meaning.in_order(left, free, complete):
-        if agreement.supports(ordered, share=0.6):
-            return ordered
+        # Each side may have classes that the other lacks, or two names may mean one class.
+        heard = not complete or all(agreement.asked(label) >= _ENOUGH_ASKED for label in left)
+        apart = not any(agreement.drawn_to(label, free) for label in left)
+        return {} if final and len(mapping) > 1 and heard and apart else None
+    if final or all(map(agreement.asked, left)):
+        for ordered in meaning.in_order(left, free, complete):
+            if agreement.bears_out(ordered):
+                return ordered
     return agreement.beyond_doubt(left, free)
 
 
@@ -184,6 +195,8 @@ def _mismatch(
     entries = (f"{_escape(label)}={_escape(guess[label])}" for label in data)
     hits, total = agreement.count({label: answer for label, answer in guess.items() if answer})
     basis = f"agrees with {hits} of {total} first answers" if total else "is only a guess"
+    if total and (unasked := sum(not agreement.asked(label) for label in left)):
+        basis += f" and guesses at {unasked} classes that were not asked"
     return InputError(
         f"The data's labels ({listed(data)}) cannot be matched with certainty to the target's "
         f"({listed(target)}). This map {basis}; if it is right, pass "

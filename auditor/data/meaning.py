@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import product
 
 from auditor.data.spelling import tidy
 
@@ -29,6 +31,7 @@ _NOTHING_FOUND = {"other", "none", "normal", "clean", "ok", "safe"}
 _MANY_CLASSES = 5
 
 
+@lru_cache(maxsize=32_768)
 def key(label: str) -> str:
     """The same for labels that differ in case, punctuation, prefix or a known alias."""
     bare = label.strip().casefold().removeprefix("__label__")
@@ -60,7 +63,8 @@ def find(label: str, among: Sequence[str]) -> str | None:
     """The one label that is a spelling of this one."""
     if label in among:
         return label
-    for form in (str.casefold, key):
+    forms: list[Callable[[str], str]] = [str.casefold, key]
+    for form in forms:
         if found := [other for other in among if form(other) == form(label)]:
             return found[0] if len(found) == 1 else None
     return None
@@ -103,31 +107,30 @@ def in_order(left: Sequence[str], free: Sequence[str], complete: bool) -> Iterat
     """Readings of many classes, of which the first answers cannot cover each."""
     if len(left) < _MANY_CLASSES:
         return
-    if same := _equal_numbers(left, free):
-        yield same
+    for shift in (0, -1, 1):
+        same = _equal_numbers(left, free, shift)
+        if len(same) == len(free) >= _MANY_CLASSES:
+            yield same
     if complete and len(left) == len(free):
         yield dict(zip(left, sorted(free, key=order) if indexed(free) else free, strict=True))
 
 
 def respell(label: str, mapping: Mapping[str, str]) -> str:
     """How the target would write a label that it has not given yet, going by the others."""
-    for case in (str, str.lower, str.upper, str.title, str.capitalize):
-        for old, new in (("", ""), ("_", " "), (" ", "_"), ("_", "-")):
-            if prefix := _shared_prefix(mapping, case, old, new):
-                return prefix[0] + case(label.replace(old, new))
+    index = number(label)
+    if index is not None and mapping and indexed([*mapping, *mapping.values()]):
+        known, answer = next(iter(mapping.items()))
+        shift = (number(answer) or 0) - (number(known) or 0)
+        return re.sub(r"\d+", str(index + shift), answer, count=1)
+    cases: list[Callable[[str], str]] = [str, str.lower, str.upper, str.title, str.capitalize]
+    for case, joint in product(cases, (None, " ", "_", "-")):
+        spelt = {
+            name: case(re.sub(r"[ _-]", joint, name) if joint else name)
+            for name in (label, *mapping)
+        }
+        if all(spelt[name] == answer for name, answer in mapping.items()):
+            return spelt[label]
     return label
-
-
-def _shared_prefix(
-    mapping: Mapping[str, str], case: Callable[[str], str], old: str, new: str
-) -> list[str]:
-    prefixes = set()
-    for label, answer in mapping.items():
-        spelt = case(label.replace(old, new))
-        if not answer.endswith(spelt):
-            return []
-        prefixes.add(answer.removesuffix(spelt))
-    return list(prefixes) if len(prefixes) == 1 else []
 
 
 def _by_number(labels: Sequence[str]) -> dict[int, str]:
@@ -135,8 +138,8 @@ def _by_number(labels: Sequence[str]) -> dict[int, str]:
     return found if len(found) == len(labels) else {}
 
 
-def _equal_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
-    theirs = _by_number(free)
+def _equal_numbers(left: Sequence[str], free: Sequence[str], shift: int = 0) -> dict[str, str]:
+    theirs = {index - shift: answer for index, answer in _by_number(free).items()}
     return {label: theirs[index] for index, label in _by_number(left).items() if index in theirs}
 
 
@@ -153,7 +156,7 @@ def _usual_names(indices: Sequence[str], names: Sequence[str]) -> dict[str, str]
         scale = scale[1:]
     elif numbers == [0] and named.keys() <= set(scale):
         scale = scale[:1]
-    elif numbers not in ([0, 1], [-1, 1]):
+    elif len(numbers) != 2:
         return {}
     if not named.keys() <= {*scale, "negative", "neutral", "positive"}:
         return {}

@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from auditor.data import files
-from auditor.data.columns import Columns, Wanted
+from auditor.data import binary, files
+from auditor.data.columns import Wanted
 from auditor.data.rows import Rows
 from auditor.errors import InputError
 
 _SAMPLE = Path(__file__).parent / "assets" / "sample.tsv"
-_POLARITY = {"neg": "negative", "pos": "positive", "1": "negative", "2": "positive"}
+_POLARITY = ("negative", "positive")
+_INFERENCE = ("entailment", "neutral", "contradiction")
 # The hub converts every public data set to Parquet on this branch, as CONFIG/SPLIT/NNNN.parquet.
 _PARQUET_BRANCH = "refs/convert/parquet"
 
@@ -18,38 +19,30 @@ _PARQUET_BRANCH = "refs/convert/parquet"
 class HubSet(NamedTuple):
     repository: str
     config: str
-    split: str = "test"
-    columns: Wanted = Wanted()
-    renamed: tuple[tuple[str, str], ...] = tuple(_POLARITY.items())
-    """The hub's class names that differ from ours."""
+    split: str
+    classes: tuple[str, ...]
+    """Our names for the hub's class numbers."""
+    label_column: str = "label"
 
 
 # The test splits of sst2, cola and mnli have no public labels.
 HUB_SETS = {
-    "tweets": HubSet("cardiffnlp/tweet_eval", "sentiment"),
-    "mr": HubSet("cornell-movie-review-data/rotten_tomatoes", "default"),
-    "sst2": HubSet("stanfordnlp/sst2", "default", "validation"),
-    "imdb": HubSet("stanfordnlp/imdb", "plain_text"),
-    "yelp": HubSet("fancyzhx/yelp_polarity", "plain_text"),
-    "amazon": HubSet("fancyzhx/amazon_polarity", "amazon_polarity"),
-    "ag_news": HubSet(
-        "fancyzhx/ag_news",
-        "default",
-        renamed=(
-            ("World", "world"),
-            ("Sports", "sports"),
-            ("Business", "business"),
-            ("Sci/Tech", "sci_tech"),
-        ),
+    "tweets": HubSet(
+        "cardiffnlp/tweet_eval", "sentiment", "test", ("negative", "neutral", "positive")
     ),
-    "cola": HubSet("nyu-mll/glue", "cola", "validation"),
-    "snli": HubSet("stanfordnlp/snli", "plain_text"),
-    "mnli": HubSet("nyu-mll/glue", "mnli", "validation_matched"),
+    "mr": HubSet("cornell-movie-review-data/rotten_tomatoes", "default", "test", _POLARITY),
+    "sst2": HubSet("stanfordnlp/sst2", "default", "validation", _POLARITY),
+    "imdb": HubSet("stanfordnlp/imdb", "plain_text", "test", _POLARITY),
+    "yelp": HubSet("fancyzhx/yelp_polarity", "plain_text", "test", _POLARITY),
+    "amazon": HubSet("fancyzhx/amazon_polarity", "amazon_polarity", "test", _POLARITY),
+    "ag_news": HubSet(
+        "fancyzhx/ag_news", "default", "test", ("world", "sports", "business", "sci_tech")
+    ),
+    "cola": HubSet("nyu-mll/glue", "cola", "validation", ("unacceptable", "acceptable")),
+    "snli": HubSet("stanfordnlp/snli", "plain_text", "test", _INFERENCE),
+    "mnli": HubSet("nyu-mll/glue", "mnli", "validation_matched", _INFERENCE),
     "toxic": HubSet(
-        "google/jigsaw_toxicity_pred",
-        "default",
-        columns=Wanted(label="toxic"),
-        renamed=(("false", "not_toxic"), ("true", "toxic"), ("0", "not_toxic"), ("1", "toxic")),
+        "google/jigsaw_toxicity_pred", "default", "test", ("not_toxic", "toxic"), "toxic"
     ),
 }
 NAMES = ("sample", *HUB_SETS)
@@ -64,16 +57,10 @@ def read(name: str, wanted: Wanted) -> Rows:
 
 def _read_hub(name: str, wanted: Wanted) -> Rows:
     hub_set = HUB_SETS[name]
-    wanted = Wanted(*(flag or own for flag, own in zip(wanted, hub_set.columns, strict=True)))
-    renamed = dict(hub_set.renamed)
-    label_at = None
-    for row in files.read(_download(name, hub_set), wanted):
-        if isinstance(row, Columns):
-            label_at = row.label
-        elif label_at is not None and not isinstance(row, str):
-            row = list(row)
-            row[label_at] = renamed.get(str(row[label_at]), row[label_at])
-        yield row
+    classes = () if wanted.label else hub_set.classes
+    wanted = wanted._replace(label=wanted.label or hub_set.label_column)
+    with _download(name, hub_set).open("rb") as file:
+        yield from binary.read_parquet(name, file, wanted, classes)
 
 
 def _download(name: str, hub_set: HubSet) -> Path:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, TextIO
 
 from auditor.data.columns import HEAD_ROWS, Columns, Wanted, choose, known
@@ -49,11 +49,15 @@ def read_json_lines(name: str, file: TextIO, wanted: Wanted) -> Rows:
 
 def holds_json_lines(file: TextIO) -> bool:
     """Tell one record a line from one document, since either is saved under both endings."""
-    head = [line for line in islice(file, HEAD_ROWS) if not line.isspace()]
+    head = [line.strip() for line in islice(file, HEAD_ROWS) if not line.isspace()]
     file.seek(0)
-    if len(head) < 2 or re.match(r"\s*(\[\s*(\{|$)|\{\s*$)", head[0]):
+    if len(head) < 2:
         return not head
-    return any(_parse(line) is not _BROKEN for line in head[:-1]) or len(head) == 2
+    # Inside a document, a whole value can only follow one of these marks.
+    return any(
+        not before.endswith((",", "[", ":")) and _parse(line) is not _BROKEN
+        for before, line in pairwise(["", *head])
+    )
 
 
 def read_lines(name: str, file: TextIO, wanted: Wanted) -> Rows:

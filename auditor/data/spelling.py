@@ -1,15 +1,17 @@
 """One spelling for a label that files write in many ways."""
 
 import re
+import unicodedata
 
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]0{1,2}|\.0*)?")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:,0{1,2}|\.0+)?(?:[eE]\+?0+)?")
 # "none" is a real class in abuse data, so it is not here.
 _MISSING = frozenset({"", "-", "nan", "null", "n/a", "#n/a", "<na>"})
 
 
 def tidy(value: object) -> str | None:
     """Write 1, 1.0, "01" and " 1 " alike; None for a cell that means "no label"."""
-    label = "" if value is None else " ".join(str(value).split())
+    label = unicodedata.normalize("NFKC", "" if value is None else str(value))
+    label = " ".join(label.split()).removesuffix(".")
     if number := _WHOLE_NUMBER.fullmatch(label):
         return str(int(number[1]))
     return None if label.casefold() in _MISSING else label
