@@ -1,10 +1,10 @@
-"""An HTTP endpoint as target: a bare URL, or any shape that audit.toml describes."""
+"""An HTTP endpoint as target, in any shape that a preset or audit.toml describes."""
 
 import re
+from abc import abstractmethod
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -22,10 +22,8 @@ from auditor.connectors.base import (
 from auditor.connectors.redaction import SplitUrl, digest, is_credential
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import Positive, read_settings
-from auditor.connectors.templates import REPEAT, Template, Variables
+from auditor.connectors.templates import Template, Variables
 from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, Transport, parse_url
-
-PAIR = {"text": "{context}", "text_pair": "{text}"}
 
 
 class EndpointSettings(ReplySettings):
@@ -38,16 +36,20 @@ class EndpointSettings(ReplySettings):
     timeout_seconds: Positive = DEFAULT_TIMEOUT_SECONDS
 
 
-class EndpointConnector(Connector):
-    """Posts JSON made from a template. A preset overrides `bodies`, `items` and the defaults."""
+S = TypeVar("S", bound=EndpointSettings)
 
-    settings_type = EndpointSettings
+
+class EndpointConnector(Connector, Generic[S]):
+    """Posts JSON made from a template. A preset says what to send and where the answers are."""
+
+    settings_type: type[S]
     default_batch_size = 1
-    max_batch_size: int | None = None
 
     def __init__(self, url: str, options: Options) -> None:
-        self.settings = settings = read_settings(self.settings_type, options.config)
-        self._batch_size = options.batch_size or self.default_batch_size
+        self.settings: S = read_settings(self.settings_type, options.config)
+        settings = self.settings
+        self.data_labels = options.data_labels
+        self.batch_size = options.batch_size or self.default_batch_size
         self._reader = Reader(settings, options.data_labels)
         self._label_path = _compile_path("label_path", settings.label_path)
         self._score_path = _compile_path("score_path", settings.score_path)
@@ -87,28 +89,18 @@ class EndpointConnector(Connector):
             identity=f"{written.shown} {digest(repr(telling))}",
             labels=self._reader.labels,
             pairs=self._pair_body.takes_context,
-            batch_size=self._batch_size if batches else 1,
-            max_batch_size=self.max_batch_size if batches else 1,
+            batch_size=self.batch_size if batches else 1,
+            max_batch_size=None if batches else 1,
             details=({"preset": settings.preset} if settings.preset else {}) | self._reader.details,
         )
 
+    @abstractmethod
     def bodies(self) -> tuple[Any, Any]:
         """The templates for single texts and, or None, for pairs."""
-        if self._batch_size > 1:
-            return {"inputs": ["{text}", REPEAT]}, {"inputs": [PAIR, REPEAT]}
-        return {"inputs": "{text}"}, {"inputs": PAIR}
 
+    @abstractmethod
     def items(self, reply: Any, count: int) -> list[Any]:
         """One item for each text, in a form that `Reader` knows."""
-        items = split_reply(reply, count)
-        for item in items:
-            # With no path set, {"status": 1} is an error page and not a table of scores.
-            if isinstance(item, dict) and "label" not in item:
-                raise UnreadableReplyError(
-                    f'an answer is {describe(item)} and has no "label". '
-                    'For another shape, set "preset" or "label_path" in audit.toml'
-                )
-        return items
 
     async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
         template = self._body if queries[0].context is None else self._pair_body
@@ -143,7 +135,7 @@ class EndpointConnector(Connector):
 
     def _items_by_path(self, reply: Any, count: int) -> list[Any]:
         columns = [
-            split_reply(find(path, reply), count)
+            split_reply(_select(path, reply), count)
             for path in (self._label_path, self._score_path)
             if path
         ]
@@ -155,7 +147,7 @@ class EndpointConnector(Connector):
         ]
 
 
-def find(path: Any, reply: Any) -> Any:
+def _select(path: Any, reply: Any) -> Any:
     """What a compiled JMESPath expression selects."""
     try:
         found = path.search(reply)
@@ -177,5 +169,8 @@ def _compile_path(key: str, expression: str | None) -> Any:
         ) from None
 
 
-def from_url(url: str, options: Options) -> EndpointConnector:
-    return EndpointConnector(url, replace(options))
+def field(reply: Any, key: str, kind: type = object) -> Any:
+    """An object's entry, which the protocol says is there and of this kind."""
+    if not isinstance(reply, dict) or reply.get(key) is None or not isinstance(reply[key], kind):
+        raise UnreadableReplyError(f'the reply lacks a usable "{key}": it has {describe(reply)}')
+    return reply[key]

@@ -13,10 +13,11 @@ _URL = re.compile(
     re.DOTALL,
 )
 _CREDENTIAL = re.compile(
-    r"key|token|secret|pass|pwd|auth|credential|signature|cookie|session|bearer|jwt|^(sig|code)$",
+    r"(key|token|secret|password|passwd|pwd|credentials?|signature|cookie|session|jwt)([-_]?id)?$"
+    r"|(^|[-_])(auth|authorization|pass|sig)$|^code$",
     re.IGNORECASE,
 )
-_MODEL = re.compile(r"model|version|deployment|tokeniz", re.IGNORECASE)
+_MODEL = re.compile(r"model|version|deployment|project|label", re.IGNORECASE)
 _KEY_PREFIX = re.compile(r"(sk|pk|hf|ghp|glpat|xox.|tok|key)[-_]|.*(secret|passw|token[-_=])", re.I)
 _BEFORE_KEY = re.compile(r"(api[-_]?)?keys?|tokens?|secrets?|auth|(web)?hooks?", re.IGNORECASE)
 

@@ -18,7 +18,7 @@ _BUILT_IN = {
     "fasttext": "auditor.connectors.fast_text:FastTextConnector",
     "google": "auditor.connectors.google_cloud:GoogleConnector",
     "hf": "auditor.connectors.hf:HfConnector",
-    "http": "auditor.connectors.endpoint:from_url",
+    "http": "auditor.connectors.presets:from_url",
     "python": "auditor.connectors.function:from_spec",
 }
 
@@ -40,7 +40,9 @@ def connect(spec: str, options: Options | None = None) -> Connector:
         is_url = common.url is not None or meant.lower().startswith(("http://", "https://"))
         kind, _, argument = ("http", ":", meant) if is_url else meant.partition(":")
         batch_size = options.batch_size or common.batch_size
-        connector = _factory(kind)(argument, replace(options, batch_size=batch_size, config=config))
+        labels = common.labels or options.data_labels
+        options = replace(options, batch_size=batch_size, data_labels=labels, config=config)
+        connector = _factory(kind)(argument, options)
         connector.facts = common.applied_to(connector.facts, batch_size)
     except SetupError as error:
         raise SetupError(f"Target {redact(spec)}: {error}") from None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any, TypeGuard
 
-from auditor.connectors.base import Answer, Refusal, SetupError, UnreadableReplyError
+from auditor.connectors.base import Answer, Refusal, RefusedError, SetupError, UnreadableReplyError
 from auditor.connectors.thresholds import ThresholdSettings, softmax
 
 MAX_LABEL_CHARS = 200
@@ -155,3 +155,12 @@ def _named(value: object, names: Sequence[str] | None) -> str:
     if number.isdecimal() and int(number) < len(names):
         return names[int(number)]
     raise UnreadableReplyError(f'a label is none of the target\'s "labels" ({", ".join(names)})')
+
+
+def valid_unicode(text: str) -> str:
+    """The text, for a protocol that cannot carry half a surrogate pair. Raises RefusedError."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise RefusedError("the text is not valid Unicode") from None
+    return text

@@ -77,7 +77,7 @@ class CommonSettings(Settings):
             if facts.labels and set(facts.labels) != set(self.labels):
                 raise SetupError(
                     f'it names its own labels ({", ".join(facts.labels)}). Remove "labels"; '
-                    'to match them with the data\'s, set "label_map".'
+                    '"classes" names the sides of a threshold, and "label_map" the data\'s labels.'
                 )
             changes |= {"labels": self.labels, "identity": f"{facts.identity} {self.labels}"}
         return replace(facts, **changes)

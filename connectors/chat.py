@@ -1,0 +1,90 @@
+"""A chat model as classifier, behind an OpenAI-style completions endpoint."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from math import exp
+from typing import Any
+
+from auditor.connectors.base import Answer, Options, Refusal, SetupError, UnreadableReplyError
+from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
+from auditor.connectors.replies import read_score
+
+
+class ChatSettings(EndpointSettings):
+    model: str
+    prompt: str | None = None
+    """The system message; or, if it holds {text}, the user's message."""
+    parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies a default)
+
+
+class Chat(EndpointConnector[ChatSettings]):
+    settings_type = ChatSettings
+
+    def __init__(self, url: str, options: Options) -> None:
+        if len(options.data_labels) < 2:
+            raise SetupError('a chat model needs its classes: labels = ["negative", "positive"].')
+        super().__init__(url, options)
+        labels = options.data_labels
+        self.facts = replace(self.facts, labels=labels, identity=f"{self.facts.identity} {labels}")
+
+    def bodies(self) -> tuple[Any, Any]:
+        prompt = self.settings.prompt or (
+            "Classify the user's text. Reply with exactly one of these labels and nothing else: "
+            + ", ".join(self.data_labels)
+        )
+        if "{text}" in prompt:
+            return self._request(user=prompt), None
+        pair = "First text: {context}\nSecond text: {text}"
+        return self._request(system=prompt, user="{text}"), self._request(system=prompt, user=pair)
+
+    def _request(self, **said: str) -> dict[str, Any]:
+        messages = [{"role": role, "content": content} for role, content in said.items()]
+        fixed = {"model": self.settings.model, "messages": messages}
+        return {"temperature": 0, **self.settings.parameters, **fixed}
+
+    def items(self, reply: Any, count: int) -> list[Any]:
+        choices = field(reply, "choices", list)
+        if not choices:
+            raise UnreadableReplyError("the reply has no choices")
+        content = field(choices[0], "message", dict).get("content")
+        label = named_label(content, self.data_labels) if isinstance(content, str) else None
+        if label is None:
+            return [Refusal(f"the model's reply is not one of {', '.join(self.data_labels)}")]
+        return [Answer(label, _first_token_scores(choices[0], label, self.data_labels))]
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|(?<!\w)[-+](?=\d)", text.casefold()))
+
+
+def named_label(content: str, labels: Sequence[str]) -> str | None:
+    """The label that a reply gives, alone or as its opening words or after "Label:".
+
+    A label inside a sentence does not count: "not positive" must never be read as a flip.
+    """
+    content = content.rpartition("</think>")[2].strip().removeprefix("```json")
+    by_words = {_words(label): label for label in labels}
+    opening = re.split(r"\n|[.!](?:\s|$)|\",", content.strip(" \n`{"), maxsplit=1)[0]
+    for candidate in (content, opening, opening.partition(":")[2]):
+        if _words(candidate) and _words(candidate) in by_words:
+            return by_words[_words(candidate)]
+    return None
+
+
+def _first_token_scores(choice: Any, label: str, labels: Sequence[str]) -> dict[str, float] | None:
+    """Probabilities from the first token's alternatives, where that token decides the label."""
+    try:
+        alternatives = choice["logprobs"]["content"][0]["top_logprobs"]
+        tokens = [(_words(entry["token"]), entry["logprob"]) for entry in alternatives]
+    except (LookupError, TypeError, AttributeError):
+        return None
+    weights = dict.fromkeys(labels, 0.0)
+    for token, logprob in tokens:
+        begun = [name for name in labels if token and _words(name).startswith(token)]
+        if len(begun) == 1:
+            weights[begun[0]] += exp(min(read_score(logprob), 0))
+    total = sum(weights.values())
+    if total < 0.5 or weights[label] < max(weights.values()):
+        return None
+    return {name: weight / total for name, weight in weights.items()}

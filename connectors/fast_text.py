@@ -1,0 +1,74 @@
+"""A supervised fastText model, from a .bin or .ftz file."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+import fasttext
+
+from auditor.connectors.base import (
+    Answer,
+    Connector,
+    Facts,
+    Options,
+    Price,
+    Query,
+    Refusal,
+    SetupError,
+)
+from auditor.connectors.files import model_file
+from auditor.connectors.replies import Reader, ReplySettings, valid_unicode
+from auditor.connectors.settings import read_settings
+
+_END_OF_INPUT = re.compile(r"(?<![^ \t\n\r\v\f\0])</s>(?![^ \t\n\r\v\f\0])")
+
+
+class FastTextConnector(Connector):
+    def __init__(self, argument: str, options: Options) -> None:
+        settings = read_settings(ReplySettings, options.config)
+        path, weights = model_file(argument, "fasttext:model.bin")
+        try:
+            self._model = fasttext.load_model(str(path))
+        except (ValueError, RuntimeError, MemoryError):
+            raise SetupError("the file is not a fastText model (.bin or .ftz).") from None
+        arguments = self._model.f.getArgs()
+        if arguments.model.name != "supervised":
+            raise SetupError("it holds word vectors. Give a model from `fasttext supervised`.")
+        self._names = {name: name.removeprefix(arguments.label) for name in self._model.labels}
+        labels = tuple(sorted(self._names.values()))
+        if settings.wants_threshold and str(settings.label).casefold() not in map(
+            str.casefold, labels
+        ):
+            raise SetupError(f'set "label" to one of its labels: {", ".join(labels[:30])}.')
+        self._reader = Reader(settings, options.data_labels)
+        self.facts = Facts(
+            name=f"fasttext:{argument}",
+            identity=f"fasttext {weights} {self._reader.details}",
+            pinned=True,
+            remote=False,
+            labels=self._reader.labels or labels,
+            batch_size=256,
+            concurrency=1,
+            price=Price(0.0),
+            details=self._reader.details,
+        )
+
+    async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
+        lines = [valid_unicode(query.text).replace("\n", " ") for query in queries]
+        # Only the list form works with NumPy 2 in every distribution of fastText.
+        labels, scores = await asyncio.to_thread(self._model.predict, lines, k=-1)
+        return [self._answer(*row) for row in zip(labels, scores, strict=True)]
+
+    def _answer(self, labels: Sequence[str], scores: Sequence[float]) -> Answer | Refusal:
+        if len(labels) == 0:
+            return Refusal("the model knows none of the text's words")
+        return self._reader.read(
+            [
+                {"label": self._names[label], "score": min(float(score), 1.0)}
+                for label, score in zip(labels, scores, strict=True)
+            ]
+        )
+
+    def visible_chars(self, query: Query) -> int:
+        end = _END_OF_INPUT.search(query.text)
+        return end.start() if end else len(query.text)

@@ -1,0 +1,57 @@
+import os
+import sys
+
+import pytest
+
+from auditor.connectors import connect
+from auditor.connectors.base import Options
+from tests.connectors.aliyun_server import KEYS, aliyun_server
+from tests.connectors.google_server import google_server
+from tests.connectors.servers import model_server
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, monkeypatch):
+    """No test but a live one sees the owner's keys, or Google's credential chain."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    if request.node.get_closest_marker("live"):
+        return
+    for name in list(os.environ):
+        if name.startswith(("ALIYUN_", "ALIBABA_", "GOOGLE_", "AUDIT_GOOGLE", "AUDIT_ALIYUN")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr("google.auth.default", lambda **_: pytest.fail("credentials were sought"))
+
+
+@pytest.fixture
+async def target():
+    """`connect` with settings as keywords. What it opens is closed after the test."""
+    opened = []
+
+    def make(spec, *, data_labels=(), **config):
+        opened.append(connect(spec, Options(data_labels=data_labels, config=config)))
+        return opened[-1]
+
+    yield make
+    for connector in opened:
+        await connector.close()
+
+
+@pytest.fixture
+async def server():
+    async with model_server() as service:
+        yield service
+
+
+@pytest.fixture
+async def google(monkeypatch):
+    async with google_server() as service:
+        monkeypatch.setenv("AUDIT_GOOGLE_ENDPOINT", service.url)
+        yield service
+
+
+@pytest.fixture
+async def aliyun(monkeypatch):
+    async with aliyun_server() as service:
+        for name, value in {**KEYS, "AUDIT_ALIYUN_ENDPOINT": service.url}.items():
+            monkeypatch.setenv(name, value)
+        yield service
