@@ -12,6 +12,7 @@ from auditor.connectors.base import (
     Price,
     Query,
     Refusal,
+    SetupError,
 )
 from auditor.connectors.hf_classifier import Classifier
 
@@ -21,6 +22,8 @@ GPU_BATCH = 1024
 
 class HfConnector(Connector):
     def __init__(self, name_or_dir: str, options: Options) -> None:
+        if not name_or_dir:
+            raise SetupError("name a model or its folder, as in hf:unitary/toxic-bert.")
         self._classifier = model = Classifier(name_or_dir, options)
         details = {
             "device": model.device.type,

@@ -5,6 +5,7 @@ import json
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -26,6 +27,8 @@ class Classifier:
 
     def __init__(self, name: str, options: Options) -> None:
         settings = read_settings(ThresholdSettings, options.config)
+        name = str(Path(name).expanduser()) if name.startswith("~/") else name
+        hf_loading.follow_hub(name)
         self._tokenizer, model, untrained = hf_loading.load(
             name, "AutoModelForSequenceClassification"
         )

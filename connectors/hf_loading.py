@@ -3,7 +3,8 @@
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -27,14 +28,17 @@ def best_device() -> torch.device:
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def load(name: str, auto_class: str, *, dtype: torch.dtype | str = "auto") -> Pretrained:
-    """A hub model or a folder, on the CPU. `auto_class` names a class such as `AutoModel`."""
+def load(name: str, auto_class: str) -> Pretrained:
+    """A hub model or a folder, on the CPU, as it was saved.
+
+    `auto_class` names a class such as `AutoModel`.
+    """
     with _LOADING, quiet():
         try:
             try:
-                return _read(name, auto_class, dtype, local_files_only=True)
+                return _read(name, auto_class, local_files_only=True)
             except (OSError, ValueError):
-                return _read(name, auto_class, dtype, local_files_only=False)
+                return _read(name, auto_class, local_files_only=False)
         except Exception as error:  # Each file format's library raises types of its own.
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
             raise SetupError(
@@ -43,11 +47,24 @@ def load(name: str, auto_class: str, *, dtype: torch.dtype | str = "auto") -> Pr
             ) from error
 
 
-def _read(name: str, auto_class: str, dtype: torch.dtype | str, **where: bool) -> Pretrained:
+def follow_hub(name: str) -> None:
+    """Make `load` get the hub's latest revision, so that an old copy is not audited in its place.
+
+    Where the hub cannot be reached, the copy on disk is used, as transformers itself does.
+    """
+    if Path(name).exists():
+        return
+    with quiet(), suppress(Exception):  # `load` reports whatever is wrong.
+        from huggingface_hub import hf_hub_download
+
+        hf_hub_download(name, "config.json")
+
+
+def _read(name: str, auto_class: str, **where: bool) -> Pretrained:
     import transformers
 
     model, info = getattr(transformers, auto_class).from_pretrained(
-        name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **where
+        name, dtype="auto", trust_remote_code=False, output_loading_info=True, **where
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **where)
     # Given no files, transformers builds a tokenizer that reads every word as unknown.

@@ -16,6 +16,7 @@ WEIGHT_LEVELS = 63
 INPUT_LEVELS = 255
 MIN_WIDTH = 32
 MIN_SAMPLE_ROWS = 16
+BLOCK_ROWS = 256  # Converting a vocabulary's worth at once would double peak memory.
 TINY = 1e-12
 
 SAMPLE = (
@@ -42,22 +43,22 @@ class Int8Linear(nn.Module):
         self.centre = ranked[:, ranked.shape[1] // 2].clone()
         spread = ranked[:, -1] - ranked[:, 0]
         spread = spread.clamp(min=max(float(spread.median()), TINY))
-        reach = torch.maximum(weight.amax(0), -weight.amin(0))
+        reach = torch.maximum(weight.amax(0), -weight.amin(0)).float()
         self.shrink = (reach.clamp(min=max(float(reach.median()), TINY)) / spread).sqrt()
 
-        levels, scales, shifts = [], [], []
-        for rows in weight.split(256):  # A vocabulary's worth at once would double peak memory.
-            scaled = rows / self.shrink
-            scale = scaled.abs().amax(1).clamp_(min=TINY) / WEIGHT_LEVELS
-            levels.append(scaled.div_(scale[:, None]).round_().to(torch.int8))
-            scales.append(scale)
-            shifts.append((rows.double() @ self.centre.double()).float())
-        whole = torch.cat(levels)
-        self.scale = torch.cat(scales)
-        self.sums = torch.cat([rows.sum(1) for rows in levels]) * self.scale
-        self.bias = torch.cat(shifts) if bias is None else torch.cat(shifts) + bias
-        self.zeros = torch.zeros(len(whole), dtype=torch.long)
-        self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        levels = torch.empty(weight.shape, dtype=torch.int8)
+        self.scale, self.sums, self.bias = torch.empty(3, len(weight))
+        for first in range(0, len(weight), BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            scaled = weight[block] / self.shrink
+            self.scale[block] = scale = scaled.abs().amax(1).clamp_(min=TINY) / WEIGHT_LEVELS
+            levels[block] = scaled.div_(scale[:, None]).round_()
+            self.sums[block] = scaled.sum(1) * scale
+            self.bias[block] = weight[block].double() @ self.centre.double()
+        if bias is not None:
+            self.bias += bias
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = (inputs.reshape(-1, inputs.shape[-1]) - self.centre).mul_(self.shrink)
@@ -102,7 +103,7 @@ class _Pending(nn.Module):
 
 
 def quantize(model: nn.Module, run_sample: Callable[[], object]) -> None:
-    """Convert a 32-bit CPU model's linear layers in place, while `run_sample` feeds it `SAMPLE`."""
+    """Convert a CPU model's linear layers in place, while `run_sample` feeds it `SAMPLE`."""
     for parent in list(model.modules()):
         for name, layer in list(parent.named_children()):
             if type(layer) is nn.Linear:

@@ -26,7 +26,7 @@ class Gpt2:
         self._start = self.loaded.tokenizer.bos_token_id
         self._table = self.loaded.model.get_input_embeddings().weight
         # Taking one vector from all rows changes no probability, and cuts rounding errors.
-        self._centre = self._table.mean(0)
+        self._centre = self._table[::16].double().mean(0).to(self._table.dtype)
         for block in self.loaded.model.h:
             block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)

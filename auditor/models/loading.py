@@ -1,6 +1,8 @@
 """The one place that loads the audit's own language models."""
 
+import ctypes
 import gc
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,25 +37,20 @@ class Loaded:
 
 def load(name: str, auto_class: str = "AutoModel") -> Loaded:
     """A hub model on the best device, with 8-bit linear layers on a CPU that has them."""
-    import torch
-
-    from auditor.connectors import hf_loading, hf_packing, int8
+    from auditor.connectors import hf_loading, int8
+    from auditor.models.compact import compact
 
     try:
-        tokenizer, model, _ = hf_loading.load(name, auto_class, dtype=torch.float32)
+        tokenizer, model, _ = hf_loading.load(name, auto_class)
     except SetupError as error:
         raise InputError(str(error)) from error
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
     device = hf_loading.best_device()
-    packed = False
     if device.type == "cpu" and int8.available():
-        packed = hf_packing.pack(model) is not None
-        int8.quantize(model, lambda: model(**tokenizer(int8.SAMPLE, return_tensors="pt")))
-        # While one tensor points into the mapped file, all of the file stays in memory.
-        for tensor in (*model.parameters(), *model.buffers()):
-            tensor.data = tensor.data.clone()
-    return Loaded(tokenizer, model.to(device), device, packed)
+        packed = compact(model, tokenizer(int8.SAMPLE, return_tensors="pt"))
+        return Loaded(tokenizer, model, device, packed)
+    return Loaded(tokenizer, model.to(device).float(), device)
 
 
 class Lazy(Generic[T]):
@@ -68,10 +65,18 @@ class Lazy(Generic[T]):
         with self._lock:
             if self._value is None:
                 self._value = self._make()
+                _return_memory()
             return self._value
 
     def release(self) -> None:
         """Free the memory. The next call makes the value again."""
         with self._lock:
             self._value = None
-        gc.collect()
+        _return_memory()
+
+
+def _return_memory() -> None:
+    """glibc keeps the hundreds of megabytes that loading a model frees, until it is asked."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -9,12 +9,12 @@ from auditor.models.loading import Lazy
 from auditor.models.similarity import WIDTH, encoder, unit_rows
 
 
-def _centred_table() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    table = encoder().model.get_input_embeddings().weight.cpu().numpy()
-    return table, table.mean(0)
+def _table_and_centre() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    table: NDArray[np.float32] = encoder().model.get_input_embeddings().weight.cpu().numpy()
+    return table, table.mean(0, dtype=np.float32)
 
 
-_table = Lazy(_centred_table)
+_table = Lazy(_table_and_centre)
 
 
 def vectors(words: Sequence[str]) -> NDArray[np.float32]:
@@ -23,5 +23,5 @@ def vectors(words: Sequence[str]) -> NDArray[np.float32]:
     rows = np.zeros((len(words), WIDTH), dtype=np.float32)
     for row, pieces in zip(rows, encoder().token_ids(words), strict=True):
         if pieces:
-            row[:] = table[pieces].sum(0) - len(pieces) * centre
+            row[:] = table[pieces].sum(0, dtype=np.float32) - len(pieces) * centre
     return unit_rows(rows)
