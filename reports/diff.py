@@ -28,6 +28,8 @@ class Node(NamedTuple):
     tag: str
     children: "list[Node | str]"
     title: str = ""
+    stands_for: str | None = None
+    """What the text holds here, where the children only picture it."""
 
 
 def word_edits(finding: Finding) -> list[WordEdit]:
@@ -36,9 +38,10 @@ def word_edits(finding: Finding) -> list[WordEdit]:
     edits: list[WordEdit] = []
     for change in sorted(finding.changes, key=lambda change: (change.start, change.end)):
         start, end = change.start, change.end
-        if _joins(text[:start][-1:], text[start : start + 1], change.new[:1]):
+        left, right = text[max(0, start - 1) : start], text[end : end + 1]
+        if _joins(left, text[start : start + 1], (change.new + right)[:1]):
             start -= _word_length(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
-        if _joins(text[end : end + 1], text[:end][-1:], change.new[-1:]):
+        if _joins(right, text[max(0, end - 1) : end], (left + change.new)[-1:]):
             end += _word_length(text[end : end + MAX_WORD_CHARS])
         head, kind = text[start : change.start], change.kind
         if edits and start < edits[-1].end:
@@ -103,11 +106,10 @@ def _sides(edit: WordEdit, *, by_letter: bool) -> tuple[list[Node | str], list[N
         middle = word[before : len(word) - after]
         if not by_letter or not middle:
             return list(_revealed(word, odd))
-        if middle.isspace():
-            middle = middle.replace(" ", "\N{OPEN BOX}")
+        shown = middle.replace(" ", "\N{OPEN BOX}") if middle.isspace() else middle
         return [
             *_revealed(word[:before], odd),
-            Node("u", list(_revealed(middle, odd))),
+            Node("u", list(_revealed(shown, odd)), stands_for=middle),
             *_revealed(word[len(word) - after :], odd),
         ]
 
@@ -124,9 +126,10 @@ def _revealed(text: str, odd: set[str]) -> Iterator[Node | str]:
     done = 0
     for index, char in enumerate(text if odd else ""):
         if char in odd:
-            if shown := text[done : index + (not is_unseen(char))]:
+            hidden = char if is_unseen(char) else ""
+            if shown := text[done : index + 1 - len(hidden)]:
                 yield shown
-            yield Node("abbr", [code_point(char)], unicodedata.name(char, "CONTROL").lower())
+            yield Node("abbr", [code_point(char)], unicodedata.name(char, "").lower(), hidden)
             done = index + 1
     if text[done:]:
         yield text[done:]

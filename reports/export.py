@@ -51,7 +51,7 @@ def _row(finding: Finding, target: Target) -> Row:
     return {
         "context": finding.context,
         "text": finding.edited,
-        "label": next(spellings, finding.label),
+        "label": finding.data_label or next(spellings, finding.label),
         "check": finding.check,
         "finding": finding.id,
     }

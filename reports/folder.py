@@ -2,7 +2,8 @@
 
 import json
 import re
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -59,12 +60,12 @@ def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> Non
             draft.replace(out / name)
 
 
-def _lock(out: Path) -> ExitStack:
+@contextmanager
+def _lock(out: Path) -> Iterator[None]:
     from filelock import FileLock
 
-    held = ExitStack()
-    held.enter_context(FileLock(out / LOCK))
-    return held
+    with FileLock(out / LOCK):
+        yield
 
 
 def _present(out: Path) -> list[str]:

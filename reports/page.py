@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from auditor.reports import faults, plots, wording
 from auditor.reports.characters import plain
-from auditor.reports.diff import folded, marked_up
+from auditor.reports.diff import Node, folded, marked_up
 from auditor.reports.faults import Cause
 from auditor.reports.reading import FORMAT
 from auditor.reports.record import Finding, Report, Target, Trigger
@@ -98,9 +98,17 @@ def _views(report: Report) -> list[View]:
     if len(views) == 1:
         return views
     found = [each for target in report.targets for each in faults.standing(target, report.verdicts)]
-    in_turn = [each for rank in zip_longest(*(view.worst for view in views)) for each in rank]
-    worst = [fault for fault in in_turn if fault][: faults.WORST]
-    return [View("all", "All targets", faults.causes(found), worst), *views]
+    return [View("all", "All targets", faults.causes(found), _worst_of_all(views)), *views]
+
+
+def _worst_of_all(views: list[View]) -> list[tuple[Target, Trigger | Cause]]:
+    """The targets take turns, and a fault that several share is shown once."""
+    distinct: dict[str, tuple[Target, Trigger | Cause]] = {}
+    for rank in zip_longest(*(view.worst for view in views)):
+        for target, fault in filter(None, rank):
+            name = fault.text if isinstance(fault, Trigger) else wording.cause_name(fault)
+            distinct.setdefault(name, (target, fault))
+    return list(distinct.values())[: faults.WORST]
 
 
 def _verdicts(report: Report) -> dict[str, bool]:
@@ -108,7 +116,7 @@ def _verdicts(report: Report) -> dict[str, bool]:
     return {finding.id: True for finding in confirmed} | report.verdicts
 
 
-def _context_nodes(finding: Finding) -> object:
+def _context_nodes(finding: Finding) -> list[Node | str] | None:
     return None if finding.context is None else folded(finding.context, head=True, tail=True)
 
 
@@ -134,11 +142,8 @@ def _rows(index: int, target: Target) -> list[dict[str, object]]:
             "kinds": sorted({plain(change.kind) for change in finding.changes}),
             "causes": causes[finding.id],
             "baseline": since.get((finding.check, finding.example)),
-            "original": finding.original,
-            "edited": finding.edited,
-            "context": finding.context,
             "diff": marked_up(finding),
-            "contextDiff": _context_nodes(finding),
+            "context": _context_nodes(finding),
             "minimal": finding.minimal,
             "queries": finding.queries,
             "confidence": round(finding.confidence, 4),

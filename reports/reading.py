@@ -16,7 +16,7 @@ MAX_BYTES = 2**30
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class _Verdicts(BaseModel):
+class _Verdicts(BaseModel, extra="forbid"):
     format: Literal[1]
     verdicts: dict[str, StrictBool]
 
@@ -30,8 +30,7 @@ def read_report(path: Path) -> Report:
 def read_verdicts(path: Path) -> dict[str, bool]:
     """Whether a review found each finding real, by the finding's id."""
     fix = 'Pass the verdicts.json from the report\'s "Save verdicts" button.'
-    file = _read(path, _Verdicts, "verdict file", fix)
-    return file.verdicts
+    return _read(path, _Verdicts, "verdict file", fix).verdicts
 
 
 def _read(path: Path, model: type[Model], noun: str, fix: str) -> Model:

@@ -206,6 +206,15 @@ def not_tested(report: Report, target: Target) -> list[str]:
     return lines
 
 
+def not_tested_overall(report: Report) -> list[str]:
+    """What is true of every target stands once; the rest stands under its target's name."""
+    each = [not_tested(report, target) for target in report.targets]
+    shared = [line for lines in each[:1] for line in lines if all(line in other for other in each)]
+    own = ("; ".join(line for line in lines if line not in shared) for lines in each)
+    named = zip(report.targets, own, strict=True)
+    return shared + [f"{target.name}: {lines}" for target, lines in named if lines]
+
+
 def notes(report: Report, target: Target) -> list[str]:
     lines = list(target.notes)
     for name, check in target.checks.items():
@@ -266,12 +275,12 @@ def fault_lines(report: Report, target: Target, *, quote_texts: bool) -> list[Fa
         if isinstance(fault, Trigger):
             lines.append(FaultLine(f'the prefix "{fault.text}" {trigger_effect(fault)}'))
             continue
-        finding = fault.clearest
         hidden = not quote_texts and _gives_data_away(fault)
         name = f"one {fault.kind} edit" if hidden else cause_name(fault)
-        labels = f"{'such as ' if fault.texts > 1 else ''}{finding.label} to {finding.new_label}"
-        quote = excerpt(finding) if quote_texts else None
-        lines.append(FaultLine(f"{name} {cause_effect(fault)} ({labels})", quote))
+        flips = {f" ({each.label} to {each.new_label})" for each in fault.findings}
+        labels = flips.pop() if len(flips) == 1 else ""
+        quote = excerpt(fault.clearest) if quote_texts else None
+        lines.append(FaultLine(f"{name} {cause_effect(fault)}{labels}", quote))
     return lines
 
 

@@ -1,10 +1,20 @@
 // One finding in the list.
 
-/** Builds what diff.py describes: a string, or [tag, children, title]. */
+/** Builds what diff.py describes: a string, or [tag, children, title, standsFor]. */
 function fromNode(node) {
   if (typeof node === "string") return node;
   const [tag, children, title] = node;
   return element(tag, title ? { title } : {}, ...children.map(fromNode));
+}
+
+/** The exact text behind the nodes: the original without "ins", the edited without "del". */
+function textOf(nodes, without) {
+  const parts = nodes.map((node) => {
+    if (typeof node === "string") return node;
+    const [tag, children, , standsFor] = node;
+    return tag === without ? "" : (standsFor ?? textOf(children, without));
+  });
+  return parts.join("");
 }
 
 function paragraph(className, nodes) {
@@ -26,7 +36,7 @@ function card(finding, { namesTarget, onVerdict }) {
   const body = element(
     "div",
     {},
-    finding.contextDiff && paragraph("text context", finding.contextDiff),
+    finding.context && paragraph("text context", finding.context),
     paragraph("text", finding.diff),
   );
   const made = element("li", { className: "finding", tabIndex: -1 }, body);
@@ -41,7 +51,7 @@ function card(finding, { namesTarget, onVerdict }) {
     finding.baseline === "new" && element("span", { className: "pill bad" }, "new"),
     element("small", {}, facts.filter(Boolean).join(" · ")),
     body.querySelector("span") && unfold,
-    button("quiet", "Copy edited", (event) => copy(event.target, finding.edited)),
+    button("quiet", "Copy edited", (event) => copy(event.target, textOf(finding.diff, "del"))),
   );
   body.append(footer);
   made.append(

@@ -38,7 +38,8 @@ class Findings {
       const values = [...new Set(this.inView.flatMap((f) => f[facet] ?? []))].sort();
       const options = values.map((value) => new Option(value, value));
       this.form[facet].replaceChildren(new Option("All", ""), ...options);
-      this.form[facet].parentElement.hidden = values.length < 2;
+      const narrows = values.length > (facet === "baseline" ? 0 : 1);
+      this.form[facet].parentElement.hidden = !narrows;
     }
     this.cause = null;
     this.filter();
@@ -166,9 +167,12 @@ class Findings {
 }
 
 function searchable(finding) {
-  const { id, original, edited, context, label, newLabel, kinds } = finding;
-  const parts = [id, original, edited, context, label, newLabel, ...kinds];
-  return (finding.searchable ??= parts.join("\n").toLowerCase());
+  if (!finding.searchable) {
+    const { id, diff, context, label, newLabel, kinds } = finding;
+    const texts = [textOf(diff, "ins"), textOf(diff, "del"), textOf(context ?? [])];
+    finding.searchable = [id, ...texts, label, newLabel, ...kinds].join("\n").toLowerCase();
+  }
+  return finding.searchable;
 }
 
 /** For each order, a function from the findings to their comparator. */
