@@ -15,7 +15,7 @@ class ChatSettings(EndpointSettings):
     model: str
     prompt: str | None = None
     """The system message; or, if it holds {text}, the user's message."""
-    parameters: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies a default)
+    parameters: dict[str, Any] = {}
 
 
 class Chat(EndpointConnector[ChatSettings]):

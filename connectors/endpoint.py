@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import jmespath
@@ -19,7 +20,7 @@ from auditor.connectors.base import (
     SetupError,
     UnreadableReplyError,
 )
-from auditor.connectors.redaction import SplitUrl, digest, is_credential
+from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrub_listed
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import Positive, read_settings
 from auditor.connectors.templates import Template, Variables
@@ -28,7 +29,7 @@ from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, Transport, par
 
 class EndpointSettings(ReplySettings):
     preset: str | None = None
-    headers: dict[str, str] = {}  # noqa: RUF012 (pydantic copies a default)
+    headers: dict[str, str] = {}
     body: Any = None
     pair_body: Any = None
     label_path: str | None = None
@@ -53,6 +54,8 @@ class EndpointConnector(Connector, Generic[S]):
         self._reader = Reader(settings, options.data_labels)
         self._label_path = _compile_path("label_path", settings.label_path)
         self._score_path = _compile_path("score_path", settings.score_path)
+        if settings.label_path and settings.score_path and settings.wants_threshold:
+            raise SetupError('a threshold makes the label from "score_path". Remove "label_path".')
 
         variables = Variables()
         self._url = parse_url(variables.fill(url))
@@ -107,9 +110,11 @@ class EndpointConnector(Connector, Generic[S]):
         reply = await self._transport.post(self._url, template.render(queries), self._headers)
         if reply.status >= 300:
             raise self._transport.failure(reply, queries)
-        find = self._items_by_path if self._label_path or self._score_path else self.items
-        items = find(reply.json(), len(queries))
-        return [self._reader.read(item, self.facts.labels) for item in items]
+        try:
+            return self._answers(reply.json(), len(queries))
+        except UnreadableReplyError as error:
+            private = self._transport.private(queries)
+            raise UnreadableReplyError(scrub_listed(str(error), private)) from None
 
     async def close(self) -> None:
         await self._transport.close()
@@ -133,18 +138,19 @@ class EndpointConnector(Connector, Generic[S]):
             headers[name] = value
         return headers
 
-    def _items_by_path(self, reply: Any, count: int) -> list[Any]:
-        columns = [
-            split_reply(_select(path, reply), count)
-            for path in (self._label_path, self._score_path)
-            if path
-        ]
-        if len(columns) == 1:
-            return columns[0]
-        return [
-            score if isinstance(score, dict | list) else {"label": label, "score": score}
-            for label, score in zip(*columns, strict=True)
-        ]
+    def _answers(self, reply: Any, count: int) -> list[Answer | Refusal]:
+        read = partial(self._reader.read, names=self.facts.labels)
+        paths = [path for path in (self._label_path, self._score_path) if path]
+        columns = [split_reply(_select(path, reply), count) for path in paths]
+        if len(columns) < 2:
+            return [read(item) for item in (columns[0] if paths else self.items(reply, count))]
+        answers = []
+        for label, score in zip(*columns, strict=True):
+            every = isinstance(score, dict | list)
+            plain, scored = read(label), read(score if every else {"label": label, "score": score})
+            # The service's own threshold may choose a label that does not have the top score.
+            answers.append(scored if scored[0] == plain[0] else plain)
+        return answers
 
 
 def _select(path: Any, reply: Any) -> Any:

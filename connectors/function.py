@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from functools import reduce
 from importlib.util import module_from_spec, spec_from_file_location
+from math import isfinite
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -86,8 +87,17 @@ class FunctionConnector(Connector):
             if self._answered:
                 raise RefusedError(problem)
             raise SetupError(f"No list: {problem}. {_ONE_TEXT}")
-        answers = [self._read(item) for item in split_reply(result, len(queries))]
-        self._answered = True
+        answers: list[Answer | Refusal] = []
+        unreadable = None
+        for item in split_reply(result, len(queries)):
+            try:
+                answers.append(self._read(item))
+            except UnreadableReplyError as error:  # A function would answer the same again.
+                unreadable = error
+                answers.append(Refusal(str(error)))
+        self._answered |= any(isinstance(answer, Answer) for answer in answers)
+        if unreadable and not self._answered:
+            raise unreadable
         return answers
 
     def _call(self, inputs: list[Any]) -> Any:
@@ -99,12 +109,18 @@ class FunctionConnector(Connector):
     def _read(self, item: Any) -> Answer | Refusal:
         if item is None:
             return Refusal("the function returned None")
-        try:
-            return self._reader.read(item, self.facts.labels)
-        except UnreadableReplyError as error:
-            if not self._answered:
-                raise
-            return Refusal(str(error))  # A function would answer the same again.
+        # Among probabilities, a saturated 1.0 must not pass for the label "1".
+        if (
+            isinstance(item, float)
+            and not item.is_integer()
+            and isfinite(item)
+            and not self._reader.thresholds
+        ):
+            raise SetupError(
+                f"{self.facts.name} returns a score with no label. Return labels, or set "
+                '"threshold" in audit.toml.'
+            )
+        return self._reader.read(item, self.facts.labels)
 
     def _translated(self, error: BaseException, queries: Sequence[Query]) -> ConnectorError:
         said = _summary(error, (part or "" for query in queries for part in query))

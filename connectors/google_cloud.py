@@ -149,6 +149,7 @@ class GoogleConnector(Connector):
             channel = transport.create_channel(
                 address,
                 credentials=await asyncio.to_thread(self._credentials, transport.AUTH_SCOPES),
+                ssl_credentials=grpc.ssl_channel_credentials(),
                 quota_project_id=self._settings.quota_project,
                 options=options,
             )

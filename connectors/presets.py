@@ -5,6 +5,7 @@ from typing import Any
 from auditor.connectors.base import Answer, Connector, Options, SetupError, UnreadableReplyError
 from auditor.connectors.chat import Chat
 from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
+from auditor.connectors.redaction import listed
 from auditor.connectors.replies import describe, read_score, split_reply
 from auditor.connectors.templates import REPEAT
 
@@ -24,9 +25,10 @@ class Bare(EndpointConnector[EndpointSettings]):
         items = split_reply(reply, count)
         for item in items:
             # With no path set, {"status": 1} is an error page and not a table of scores.
-            if isinstance(item, dict) and "label" not in item:
+            entry = item[0] if isinstance(item, list) and item else item
+            if isinstance(entry, dict) and "label" not in entry:
                 raise UnreadableReplyError(
-                    f'an answer is {describe(item)} and has no "label". '
+                    f'an answer is {describe(entry)} and has no "label". '
                     'For another shape, set "preset" or "label_path" in audit.toml'
                 )
         return items
@@ -78,7 +80,7 @@ class KServeV2(EndpointConnector[KServeV2Settings]):
         chosen = [out for out, name in zip(outputs, names, strict=True) if wanted in (None, name)]
         if len(chosen) != 1:
             raise UnreadableReplyError(
-                f'set "output_name" to one of the model\'s outputs ({", ".join(names)[:200]})'
+                f'set "output_name" to one of the model\'s outputs {listed(names)}'
             )
         data, shape = field(chosen[0], "data", list), field(chosen[0], "shape", list)
         if shape[:1] != [count] or not data or len(data) % count:

@@ -1,7 +1,7 @@
 """Keeping secrets, and users' texts, out of names, identities and messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from urllib.parse import unquote, unquote_plus
 
@@ -88,7 +88,8 @@ def scrub(message: str, private: Iterable[str]) -> str:
     """
     hidden = " ".join(private).casefold()
     words = set(re.findall(r"[^\W_]+", hidden))
-    plain = re.sub(r"\\+(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt])", " ", unquote(message[:1000]))
+    plain = re.sub(r"\\+[nrt]", " ", unquote(message[:1000]))
+    plain = re.sub(r"\\+[uUx][0-9a-fA-F]+", "é", plain)  # So its word counts as not ASCII.
 
     def mask(found: re.Match[str]) -> str:
         word = found[0].casefold()
@@ -98,3 +99,13 @@ def scrub(message: str, private: Iterable[str]) -> str:
 
     plain = re.sub(r"[^\W_]+", mask, "".join(c if c.isprintable() else " " for c in plain))
     return " ".join(re.sub(r"\0([\W_]*\0)*", MASK, plain).split())[:200]
+
+
+def listed(names: Iterable[object]) -> str:
+    """Names that came in a reply, for a message. `scrub_listed` finds them by their braces."""
+    return "{" + re.sub("[{}]", "", scrub(", ".join(map(str, names)), ())) + "}"
+
+
+def scrub_listed(message: str, private: Sequence[str]) -> str:
+    """Scrub only what `listed` put in a message of ours, whose other words must stay."""
+    return re.sub(r"\{[^}]*\}", lambda found: scrub(found[0], private), message)

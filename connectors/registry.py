@@ -64,7 +64,8 @@ def _factory(kind: str) -> Factory:
             "no such target. "
             + (f"Did you mean {near[0]}? " if near else "")
             + "Use google, aliyun, hf:NAME, fasttext:FILE, allennlp:ARCHIVE, "
-            "python:MODULE:FUNCTION, a URL with http:// or https://, or a name from audit.toml."
+            "python:MODULE:FUNCTION, a URL with http:// or https://, or a table in audit.toml "
+            'that has a "target" or "url".'
         )
     try:
         factory: Factory = points[kind].load()

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any, TypeGuard
 
-from auditor.connectors.base import Answer, Refusal, RefusedError, SetupError, UnreadableReplyError
+from auditor.connectors.base import Answer, Refusal, RefusedError, UnreadableReplyError
+from auditor.connectors.redaction import listed
 from auditor.connectors.thresholds import ThresholdSettings, softmax
 
 MAX_LABEL_CHARS = 200
@@ -46,8 +47,7 @@ def read_label(value: object) -> str:
 def describe(value: object) -> str:
     """A value's shape without its content, which may echo a text or a secret."""
     if isinstance(value, dict):
-        keys = [key for key in value if str(key).isidentifier() and len(str(key)) < 20]
-        return f"an object with the keys {', '.join(map(str, keys[:8])) or '(none)'}"
+        return f"an object with the keys {listed(value)}"
     if isinstance(value, list):
         return f"a list of {len(value)}"
     if isinstance(value, float) and not isfinite(value):
@@ -108,10 +108,8 @@ class Reader:
         for name, score in scores.items():
             if self._label and name.casefold() == self._label.casefold():
                 return score
-        problem = f'the reply scores {", ".join(list(scores)[:20])}. Set "label" to one of them'
-        if self._label is None:
-            raise SetupError(f"A threshold needs one score, and {problem}.")
-        raise UnreadableReplyError(f'"{self._label}" has no score: {problem}')
+        problem = f'the reply scores {listed(scores)}. Set "label" to one of them'
+        raise UnreadableReplyError(f"the threshold needs one score, and {problem}")
 
 
 def best_of(scores: Mapping[str, float]) -> Answer:

@@ -29,13 +29,16 @@ def read_settings(model: type[S], table: Mapping[str, object]) -> S:
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        problem = error.errors()[0]
+        # A misspelt key is also why the right one is missing.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
         known = sorted({*model.model_fields, *CommonSettings.model_fields})
         near = get_close_matches(key, known, n=1)
         fix = f'Did you mean "{near[0]}"?' if near else f"It takes: {', '.join(known)}."
         raise SetupError(f'it has no setting "{key}". {fix}')
+    if problem["type"] == "missing":
+        raise SetupError(f'it needs the setting "{key}".')
     # A string may be a secret, so only numbers are shown.
     value = f" = {problem['input']}" if isinstance(problem["input"], int | float) else ""
     raise SetupError(f"the setting {key}{value} is wrong. {problem['msg']}.")

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from http.client import responses
 from ipaddress import ip_address
 from typing import Any, NamedTuple
@@ -50,11 +50,17 @@ class Reply(NamedTuple):
         value = self.headers.get("Retry-After", "").strip()
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
             return float(value)
-        until, now = parsedate_tz(value), parsedate_tz(self.headers.get("Date", ""))
-        if until is None:
-            return None
+        until = _timestamp(value)
         # The server's own clock, since ours may differ from it.
-        return max(0.0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
+        now = _timestamp(self.headers.get("Date", "")) or time.time()
+        return None if until is None else max(0.0, until - now)
+
+
+def _timestamp(date: str) -> float | None:
+    try:
+        return parsedate_to_datetime(date).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def parse_url(text: str) -> URL:
@@ -136,8 +142,9 @@ class Transport:
             return Reply(response.status, response.headers, bytes(content))
         raise TransientError(f"{self._shown} {problem}")
 
-    def scrub(self, message: str, queries: Sequence[Query]) -> str:
-        return scrub(message, [*self._secrets, *(part or "" for q in queries for part in q)])
+    def private(self, queries: Sequence[Query]) -> list[str]:
+        """What no message about this request may repeat."""
+        return [*self._secrets, *(part or "" for query in queries for part in query)]
 
     def failure(self, reply: Reply, queries: Sequence[Query]) -> ConnectorError:
         """What a status other than 2xx means, by HTTP's own conventions."""
@@ -151,7 +158,7 @@ class Transport:
             return FatalError(f"{said}: the quota is spent. Raise it, or run again when it renews.")
         if status < 400:
             return FatalError(f"{said}. No redirect is followed: give the final URL as the target.")
-        if detail := self.scrub(_error_message(reply), queries):
+        if detail := scrub(_error_message(reply), self.private(queries)):
             said += f": {detail}"
         if status in (400, 413, 422, 451):
             return RefusedError(said)
