@@ -29,7 +29,7 @@ from auditor.connectors.base import (
 )
 from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
 from auditor.connectors.files import model_file
-from auditor.connectors.redaction import scrub
+from auditor.connectors.redaction import redact, scrub
 from auditor.connectors.replies import Reader, ReplySettings, read_score, split_reply
 from auditor.connectors.settings import Settings, read_settings
 from auditor.connectors.templates import REPEAT
@@ -60,7 +60,7 @@ def from_spec(argument: str, options: Options) -> Connector:
         return AllenWorker(argument, options)
     url = re.sub(r"(/predict|/predict_batch)?/?(?=\?|$)", "/predict_batch", argument, count=1)
     connector = AllenServer(url, options)
-    connector.facts = replace(connector.facts, name=f"allennlp:{connector.facts.name}")
+    connector.facts = replace(connector.facts, name=redact(f"allennlp:{argument}"))
     return connector
 
 

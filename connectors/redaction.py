@@ -76,9 +76,15 @@ class SplitUrl:
 
 
 def redact(spec: str) -> str:
-    """A target's spec, or any command-line argument, with the secrets of a URL hidden."""
+    """A target's spec, or any command-line argument, with the secrets of a URL hidden.
+
+    For a URL this is the target's name, and a name is returned as it is.
+    """
     is_url = "://" in spec or re.search(r"\?.*=|:.*@|^[\w.-]+:\d+/", spec)
-    return SplitUrl(spec).shown if is_url else spec
+    if not is_url:
+        return spec
+    split = SplitUrl(spec)
+    return spec if re.fullmatch(re.escape(split.shown) + r"(#[0-9a-f]{4})?", spec) else split.name
 
 
 def scrub(message: str, private: Iterable[str]) -> str:

@@ -37,7 +37,8 @@ def identity(spec, **config):
     ],
 )
 def test_redact(spec, shown):
-    assert redact(spec) == (shown or spec)
+    assert redact(spec).partition("#")[0] == (shown or spec)
+    assert redact(redact(spec)) == redact(spec)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -113,4 +114,5 @@ def test_all_that_can_change_an_answer_changes_the_identity(monkeypatch):
         ]
     assert len(set(seen)) == len(seen)
     assert identity(url, batch_size=8, rate=5, timeout_seconds=1, price=1) == seen[0]
-    assert connect(f"{url}?model=a").facts.name != connect(f"{url}?model=b").facts.name
+    assert connect(f"{url}?model=a").facts.name == redact(f"{url}?model=a")
+    assert redact(f"{url}?model=a") != redact(f"{url}?model=b")
