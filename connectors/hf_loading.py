@@ -41,9 +41,13 @@ def load(name: str, auto_class: str) -> Pretrained:
                 return _read(name, auto_class, local_files_only=False)
         except Exception as error:  # Each file format's library raises types of its own.
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
+            fix = (
+                "Name a folder that save_pretrained wrote, for both model and tokenizer."
+                if Path(name).exists() or name.startswith((".", "/"))
+                else "Check the name and the connection; a private model needs HF_TOKEN."
+            )
             raise SetupError(
-                f'The model "{name}" cannot be loaded: {reason.rstrip(".")}. Check the name '
-                "and the connection to the Hugging Face hub; a private model needs HF_TOKEN."
+                f'The model "{name}" cannot be loaded: {reason.rstrip(".")}. {fix}'
             ) from error
 
 
@@ -63,6 +67,8 @@ def follow_hub(name: str) -> None:
 def _read(name: str, auto_class: str, **where: bool) -> Pretrained:
     import transformers
 
+    if name.startswith((".", "/")) and not Path(name).is_dir():
+        raise OSError("there is no such folder")
     model, info = getattr(transformers, auto_class).from_pretrained(
         name, dtype="auto", trust_remote_code=False, output_loading_info=True, **where
     )

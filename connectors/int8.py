@@ -5,6 +5,7 @@ its neighbours. Here each token has its own scale and the sums are integers, whi
 the same in any batch and with any number of threads.
 """
 
+import os
 from collections.abc import Callable
 from functools import cache
 
@@ -38,6 +39,9 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, sample: Tensor) -> None:
         super().__init__()
+        # oneDNN reads this when first used. It would keep a kernel for every number of rows, and
+        # those small, lasting allocations fragment the heap by up to a gigabyte.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
         # Order statistics, unlike sums, come out the same with any number of threads.
         ranked = sample.flatten(0, -2).T.contiguous().sort().values
         self.centre = ranked[:, ranked.shape[1] // 2].clone()
