@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, tee
 
+from auditor.data import limits
 from auditor.data.columns import HEAD_ROWS, Columns, Wanted, find_header, for_table, known
 from auditor.data.rows import Rows
+from auditor.errors import InputError
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _MAX_FIELD_CHARS = 10_000_000
-_MAX_ROW_LINES = 2_000
 
 
 def is_table(head: list[str], wanted: Wanted) -> bool:
@@ -44,7 +45,7 @@ def read(name: str, file: Iterable[str], wanted: Wanted) -> Rows:
     spaced = len(names) > 1 and all(cell.startswith(" ") for cell in names[1:])
     names = [cell.lstrip(" ") if spaced else cell for cell in names]
     ahead, rest = tee(chain(head[header + 1 :], rest))
-    first = islice(_records(_Lines(ahead), separator, spaced, lambda _: False), HEAD_ROWS)
+    first = islice(_records(_Lines(name, ahead), separator, spaced, lambda _: False), HEAD_ROWS)
     body = [cells for cells in first if isinstance(cells, list)]
     del ahead, first  # Or tee would keep every line of the file for them.
     needed = 1 + max(columns.text, columns.label or 0, columns.context or 0)
@@ -53,7 +54,7 @@ def read(name: str, file: Iterable[str], wanted: Wanted) -> Rows:
         separator = _NO_SEPARATOR  # Commas in a list of texts belong to the texts.
     is_row = _row_test(body, width, columns, separator)
     in_place = _shift_test(body, width, columns)
-    for cells in _records(_Lines(rest), separator, spaced, is_row):
+    for cells in _records(_Lines(name, rest), separator, spaced, is_row):
         if isinstance(cells, str):
             yield cells
         elif cells == names or not any(map(str.strip, cells)):
@@ -67,13 +68,14 @@ def read(name: str, file: Iterable[str], wanted: Wanted) -> Rows:
 class _Lines:
     """A file's lines, which remembers those of the current row so that they can be read again."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
+    def __init__(self, name: str, lines: Iterator[str]) -> None:
+        self._name, self._lines = name, lines
+        self._read_again = 0
         self._again: deque[str] = deque()
         self.row: list[str] = []
 
     def __iter__(self) -> Iterator[str]:
-        while len(self.row) < _MAX_ROW_LINES:
+        while True:
             line = self._again.popleft() if self._again else next(self._lines, None)
             if line is None:
                 return
@@ -82,6 +84,12 @@ class _Lines:
 
     def take_first(self) -> str:
         first, *others = self.row
+        self._read_again += len(others)
+        if self._read_again > limits.MAX_ROWS:  # Else each line may cost a pass over the file.
+            raise InputError(
+                f"The quotes in {self._name} do not pair up, as in {first[:60]!r}. "
+                "Write it again with a CSV library, or as JSON Lines."
+            )
         self._again.extendleft(reversed(others))
         self.row.clear()
         return first

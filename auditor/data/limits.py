@@ -4,7 +4,7 @@ from auditor.errors import InputError
 
 MAX_TEXT_CHARS = 20_000
 MAX_LABEL_CHARS = 200
-MAX_CLASSES = 10_000
+MAX_CLASSES = 1_000
 MAX_ROWS = 5_000_000
 MAX_BYTES = 1_000_000_000
 """Of a file, and of what it unpacks to."""

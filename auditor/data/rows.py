@@ -42,7 +42,7 @@ def collect(name: str, rows: Rows) -> Dataset:
             continue
         if not row:
             continue
-        key = row[text_at]
+        key: Any = row[text_at]
         fault = _fault(key)
         if context_at is not None and not fault:
             context_fault = _fault(row[context_at])
@@ -152,6 +152,7 @@ class _Classes:
 
     def _not_classes(self, values: list[str]) -> InputError:
         return InputError(
-            f"The labels of {self._name} are not classes ({listed(values, 3)}). "
+            f"The labels of {self._name} are not classes ({listed(values, 3)}; the limit is "
+            f"{limits.MAX_CLASSES:,} classes). "
             "Pass --label-column NAME, or --label-column none to audit without labels."
         )

@@ -289,3 +289,14 @@ def test_long_texts_with_a_comma_on_every_line_stay_whole(load):
     rows = [(f"{n} {letter}", "complaint") for n in range(20)]
     dataset = load("a.csv", delimited([("text", "label"), *rows]))
     assert dataset.examples == [Example(text, None, label) for text, label in rows]
+
+
+def test_a_text_of_thousands_of_lines_is_one_row(load):
+    dataset = load("a.csv", delimited([["text"], ["a long line\n" * 3000], ["short"]]))
+    assert (dataset.examples, dataset.set_aside) == ([Example("short")], {"too long": 1})
+
+
+def test_quotes_that_never_pair_up_are_refused(load, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 1000)
+    with pytest.raises(InputError, match="do not pair up"):
+        load("a.csv", "text,label\n" + 'x","y\n' * 500)
