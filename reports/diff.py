@@ -71,11 +71,20 @@ def marked_up(finding: Finding) -> list[Node | str]:
     nodes: list[Node | str] = []
     done = 0
     for edit in word_edits(finding):
+        edit = _with_a_word(edit, finding.original[done : edit.start])
         nodes += folded(finding.original[done : edit.start], head=done > 0, tail=True)
         old, new = _sides(edit, by_letter=finding.check == "typos")
         nodes += [Node(tag, side) for tag, side in (("del", old), ("ins", new)) if side]
         done = edit.end
     return nodes + folded(finding.original[done:], head=True, tail=False)
+
+
+def _with_a_word(edit: WordEdit, before: str) -> WordEdit:
+    """An edit of punctuation alone is too small to read, so it takes in the word before it."""
+    if any(map(str.isalnum, edit.old + edit.new)):
+        return edit
+    word = before[len(before) - _word_length(before[-MAX_WORD_CHARS:][::-1]) :]
+    return edit._replace(start=edit.start - len(word), old=word + edit.old, new=word + edit.new)
 
 
 def folded(text: str, *, head: bool, tail: bool) -> list[Node | str]:
@@ -98,22 +107,24 @@ def _prose(text: str) -> list[Node | str]:
 
 def _sides(edit: WordEdit, *, by_letter: bool) -> tuple[list[Node | str], list[Node | str]]:
     old, new = edit.old, edit.new
-    odd = {char for char in old + new if is_unseen(char) or passes_for(char, old)}
+    unseen = set(filter(is_unseen, old + new))
     before = _shared_start(old, new)
     after = _shared_start(old[before:][::-1], new[before:][::-1])
 
     def side(word: str) -> list[Node | str]:
         middle = word[before : len(word) - after]
         if not by_letter or not middle:
-            return list(_revealed(word, odd))
+            return list(_revealed(word, unseen))
         shown = middle.replace(" ", "\N{OPEN BOX}") if middle.isspace() else middle
         return [
-            *_revealed(word[:before], odd),
-            Node("u", list(_revealed(shown, odd)), stands_for=middle),
-            *_revealed(word[len(word) - after :], odd),
+            *_revealed(word[:before], unseen),
+            Node("u", list(_revealed(shown, unseen)), stands_for=middle),
+            *_revealed(word[len(word) - after :], unseen),
         ]
 
-    return side(old), side(new)
+    # Look-alikes are named after the word, so that a reviewer still sees it as a reader would.
+    alikes = [char for char in dict.fromkeys(new) if char not in unseen and passes_for(char, old)]
+    return side(old), side(new) + [_badge(char, stands_for="") for char in alikes]
 
 
 def _shared_start(one: str, other: str) -> int:
@@ -121,18 +132,19 @@ def _shared_start(one: str, other: str) -> int:
     return next((index for index in range(shorter) if one[index] != other[index]), shorter)
 
 
-def _revealed(text: str, odd: set[str]) -> Iterator[Node | str]:
-    """The text with a badge after each odd character, or in its place where it is unseen."""
+def _revealed(text: str, unseen: set[str]) -> Iterator[Node | str]:
+    """The text with a badge in the place of each unseen character."""
     done = 0
-    for index, char in enumerate(text if odd else ""):
-        if char in odd:
-            hidden = char if is_unseen(char) else ""
-            if shown := text[done : index + 1 - len(hidden)]:
-                yield shown
-            yield Node("abbr", [code_point(char)], unicodedata.name(char, "").lower(), hidden)
+    for index, char in enumerate(text if unseen else ""):
+        if char in unseen:
+            yield from filter(None, [text[done:index], _badge(char, stands_for=char)])
             done = index + 1
     if text[done:]:
         yield text[done:]
+
+
+def _badge(char: str, *, stands_for: str) -> Node:
+    return Node("abbr", [code_point(char)], unicodedata.name(char, "").lower(), stands_for)
 
 
 def spelt_out(new: str, old: str) -> str:

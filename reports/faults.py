@@ -1,6 +1,6 @@
 """Findings grouped by cause, and the worst faults of a target."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from auditor.reports.diff import WordEdit, word_edits
@@ -11,14 +11,19 @@ WORST = 3
 
 @dataclass
 class Cause:
-    """One edit and the findings that hold it."""
+    """One edit, or one family of typos, and the findings that hold it."""
 
     check: str
     kind: str
     old: str
+    """Empty, with no `new`, for every typo of this kind."""
     new: str | None
     """None for any typo in `old`: the word is what the target leans on."""
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def is_kind(self) -> bool:
+        return not self.old and self.new is None
 
     @property
     def texts(self) -> int:
@@ -43,23 +48,27 @@ def _share(finding: Finding) -> float:
     return (1 if finding.verdict else finding.confidence) / max(1, len(finding.changes))
 
 
-def _cause(check: str, edit: WordEdit) -> tuple[str, str, str | None]:
-    if check == "typos" and edit.old.isalpha():
-        return check, edit.old.lower(), None
-    if edit.old.lower() == edit.new.lower():
-        return check, edit.old, edit.new
-    return check, edit.old.lower(), edit.new.lower()
+def _causes_of(check: str, edit: WordEdit) -> Iterator[tuple[Hashable, Cause]]:
+    old, new = edit.old, edit.new
+    if old.lower() != new.lower():
+        old, new = old.lower(), new.lower()
+    if check == "typos":
+        yield edit.kind, Cause(check, edit.kind, "", None)
+    if check == "typos" and old.isalpha():
+        yield (check, old.lower()), Cause(check, edit.kind, old.lower(), None)
+    else:
+        yield (check, old, new), Cause(check, edit.kind, old, new)
 
 
 def causes(findings: Iterable[Finding]) -> list[Cause]:
-    """Weightiest first. A finding with several edits is in several causes."""
-    found: dict[tuple[str, str, str | None], Cause] = {}
+    """Weightiest first. A finding can be in several: a typo is under its word and its kind."""
+    found: dict[Hashable, Cause] = {}
     for finding in findings:
-        kinds = {_cause(finding.check, edit): edit.kind for edit in word_edits(finding)}
-        for (check, old, new), kind in kinds.items():
-            cause = found.setdefault((check, old, new), Cause(check, kind, old, new))
-            cause.findings.append(finding)
-    return sorted(found.values(), key=lambda cause: -cause.weight)
+        own = dict(each for edit in word_edits(finding) for each in _causes_of(finding.check, edit))
+        for key, cause in own.items():
+            found.setdefault(key, cause).findings.append(finding)
+    telling = (cause for cause in found.values() if not cause.is_kind or cause.texts > 1)
+    return sorted(telling, key=lambda cause: -cause.weight)
 
 
 def standing(target: Target, verdicts: Mapping[str, bool]) -> list[Finding]:
@@ -87,16 +96,19 @@ def has_faults(target: Target, verdicts: Mapping[str, bool]) -> bool:
 
 
 def worst_faults(target: Target, verdicts: Mapping[str, bool]) -> list[Trigger | Cause]:
-    """The strongest neutral trigger, each check's weightiest cause, then the next weightiest."""
-    ranked = causes(standing(target, verdicts))
-    leaders: dict[str, Cause] = {}
-    for cause in ranked:
-        leaders.setdefault(cause.check, cause)
+    """The strongest neutral trigger and the weightiest causes, chosen for variety.
+
+    A check or a word that is not yet shown goes first, and no text is shown twice.
+    """
     triggers = faulty_triggers(target)
-    worst: list[Trigger | Cause] = [*triggers[:1]]
-    shown: set[str] = set()
-    for cause in [*leaders.values(), *ranked]:
-        if len(worst) < WORST and cause.clearest.example not in shown:
-            shown.add(cause.clearest.example)
-            worst.append(cause)
-    return [*worst, *triggers[1:]][:WORST]
+    left = causes(standing(target, verdicts))
+    chosen: list[Cause] = []
+    while left and len(chosen) < WORST - bool(triggers):
+        checks, words = {each.check for each in chosen}, {each.old for each in chosen}
+        repeats = [(each.check in checks, each.old in words) for each in left]
+        chosen.append(left[repeats.index(min(repeats))])
+        shown = chosen[-1].clearest.example
+        left = [cause for cause in left if cause.clearest.example != shown]
+    chosen.sort(key=lambda cause: -cause.weight)
+    worst: list[Trigger | Cause] = [*triggers[:1], *chosen, *triggers[1:]]
+    return worst[:WORST]

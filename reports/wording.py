@@ -107,8 +107,14 @@ def warnings(report: Report) -> list[str]:
 
 def verdict(report: Report, target: Target) -> str:
     """How often the target was fooled, in a sentence or two."""
-    if target.problem:
-        return f"Inconclusive: {target.problem.rstrip('.')}."
+    if not target.problem:
+        return _outcome(report, target)
+    if target.problem == report.reason:  # The stop notice gives it.
+        return f"Stopped early. {_outcome(report, target)}"
+    return f"Inconclusive: {target.problem.rstrip('.')}."
+
+
+def _outcome(report: Report, target: Target) -> str:
     fooled = [
         f"by {name} on {percent(check.rate)}"
         for name, check in sorted(target.checks.items(), key=lambda item: -(item[1].rate or 0))
@@ -126,7 +132,7 @@ def verdict(report: Report, target: Target) -> str:
     if not target.triggers and not any(check.tested for check in target.checks.values()):
         return "Nothing was tested."
     if report.status == "stopped":
-        return "No fault was found before the audit stopped."
+        return "No fault had been found so far."
     return "No fault was found within this budget."
 
 
@@ -164,7 +170,7 @@ def accuracy(measured: Accuracy) -> str:
 
 def spend_details(budget: Budget) -> list[str]:
     details = []
-    if budget.cost_usd is not None:
+    if budget.cost_usd:
         details.append(f"{dollars(budget.cost_usd)} at list price")
     if budget.cached:
         age = budget.cache_age_seconds
@@ -238,6 +244,8 @@ def comparison(compared: Comparison) -> str:
 
 def cause_name(cause: Cause) -> str:
     old = clip(cause.old, MAX_PHRASE_CHARS)
+    if cause.is_kind:
+        return f"{cause.kind} typos"
     if cause.new is None:
         return f'a typo in "{old}"'
     new = spelt_out(clip(cause.new, MAX_PHRASE_CHARS), cause.old)
@@ -247,7 +255,9 @@ def cause_name(cause: Cause) -> str:
 
 
 def cause_effect(cause: Cause) -> str:
-    return f"{'flips' if cause.alone else 'helps flip'} {counted(cause.texts, 'text')}"
+    ending = "" if cause.is_kind else "s"
+    verb = f"flip{ending}" if cause.alone else f"help{ending} flip"
+    return f"{verb} {counted(cause.texts, 'text')}"
 
 
 def trigger_effect(trigger: Trigger) -> str:

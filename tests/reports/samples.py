@@ -177,8 +177,8 @@ def three_targets():
     return report(*targets, transfer=transfer)
 
 
-def stopped():
-    return report(target(count=6, triggers=[]), status="stopped", reason="interrupted")
+def stopped(why="interrupted"):
+    return report(target(count=6, triggers=[], problem=why), status="stopped", reason=why)
 
 
 def hostile():

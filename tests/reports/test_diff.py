@@ -80,22 +80,36 @@ def test_a_long_text_is_folded_around_its_edit():
     assert len(line) < 300
 
 
-def test_causes_count_texts_and_pool_the_typos_of_a_word():
+def test_causes_count_texts_and_pool_typos_by_word_and_by_kind():
     found = [
         samples.finding("Film one", "Film", "Movie"),
         samples.finding("film two", "film", "movie"),
-        samples.finding("good one", "good", "god", check="typos"),
-        samples.finding("good two", "good", "goof", check="typos"),
-        samples.finding("good three", "good", "gopd", check="typos"),
+        samples.finding("good one", "good", "god", check="typos", kind="drop"),
+        samples.finding("good two", "good", "goof", check="typos", kind="keyboard"),
+        samples.finding("good three", "good", "gopd", check="typos", kind="keyboard"),
         edited("big cat", (0, 3, "large"), (4, 7, "feline"), check="synonyms"),
     ]
     assert len(word_edits(found[-1])) == 2
     assert [f"{cause_name(cause)} {cause_effect(cause)}" for cause in causes(found)] == [
         'a typo in "good" flips 3 texts',
         '"film" -> "movie" flips 2 texts',
+        "keyboard typos flip 2 texts",
         '"big" -> "large" helps flip 1 text',
         '"cat" -> "feline" helps flip 1 text',
     ]
+
+
+def test_the_worst_faults_vary_in_check_and_word():
+    swaps = [("film", "movie")] * 4 + [("film", "picture")] * 3 + [("story", "tale")] * 2
+    found = [samples.finding(f"{old} {n}", old, new) for n, (old, new) in enumerate(swaps)]
+    found.append(samples.finding("a good day", "good", "god", check="typos"))
+    worst = worst_faults(samples.target(findings=found, triggers=[]), {})
+    assert [(fault.old, fault.texts) for fault in worst] == [("film", 4), ("story", 2), ("good", 1)]
+
+
+def test_punctuation_is_shown_with_its_word():
+    nodes = marked_up(edited("very good.", (9, 10, "")))
+    assert [text_of([node], None) for node in nodes] == ["very ", "good.", "good"]
 
 
 def test_only_a_neutral_trigger_that_beats_its_control_is_a_fault():

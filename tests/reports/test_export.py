@@ -39,6 +39,13 @@ def test_numbered_labels_are_numbers_in_json(own, written, tmp_path):
     assert [row["label"] for row in json_rows(tmp_path / "a.jsonl")] == [written]
 
 
+def test_a_row_keeps_its_own_label_where_several_map_to_one(tmp_path):
+    found = FOUND[0].model_copy(update={"data_label": "5"})
+    report = report_of(found, label_map={"4": "positive", "5": "positive"})
+    export_findings(report, tmp_path / "a.jsonl", {})
+    assert [row["label"] for row in json_rows(tmp_path / "a.jsonl")] == [5]
+
+
 def test_dismissed_and_repeated_findings_are_left_out(tmp_path):
     targets = [samples.target(name, findings=FOUND) for name in "ab"]
     report = samples.report(*targets, verdicts={FOUND[0].id: False})

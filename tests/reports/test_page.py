@@ -113,6 +113,8 @@ def test_search_filters_order_and_causes(show):
     page.click(".causes [aria-pressed=true]")
     page.select_option("[name=order]", "cause")
     expect(page.locator(".finding del")).to_have_text(["comedy"] * 18 + ["film"] * 2)
+    page.click(".causes >> text=look-alike typos")
+    expect(page.locator(".finding del")).to_have_text(["drama"] * 5)
 
 
 def test_a_tab_shows_one_target(show):
@@ -135,8 +137,8 @@ def test_a_diff_reveals_odd_characters_and_copies_exactly(show):
     report = samples.report(samples.target(findings=[found]))
     page = show(report, permissions=["clipboard-read", "clipboard-write"])
     expect(page.locator(".finding del")).to_have_text("good")
-    expect(page.locator(".finding abbr")).to_have_text(["U+043E", "U+200B"])
-    expect(page.locator(".finding abbr").last).to_have_attribute("title", "zero width space")
+    expect(page.locator(".finding abbr")).to_have_text(["U+200B", "U+043E"])
+    expect(page.locator(".finding abbr").first).to_have_attribute("title", "zero width space")
     folded = page.locator(".finding").bounding_box()["height"]
     page.keyboard.type("jw")
     assert page.locator(".finding").bounding_box()["height"] > folded + 50
