@@ -185,7 +185,7 @@ class Run:
             self.triggers,
             examples=self.labelled_by_target(),
             rows=self._rows,
-            surrogate=self._surrogate,
+            labels=sorted(self.labels_seen() | set(self.match.mapping.values())),
             seed=self._settings.seed,
             target_name=self.brief.facts.name,
             protect=self._settings.protect,

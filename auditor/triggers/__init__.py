@@ -12,7 +12,6 @@ from auditor.reports.record import Transfer, Trigger
 
 if TYPE_CHECKING:
     from auditor.engine.asker import Asker
-    from auditor.surrogate import Surrogate
 
 
 @dataclass
@@ -29,7 +28,7 @@ async def find_triggers(
     *,
     examples: Sequence[Example],
     rows: Sequence[Example],
-    surrogate: "Surrogate",
+    labels: Sequence[str],
     seed: int,
     target_name: str,
     protect: Iterable[str] = (),
@@ -39,7 +38,6 @@ async def find_triggers(
 
     `examples` carry the target's own labels. `rows` are only read, never sent. No trigger holds
     a word of `protect`. `grammar_url` names a LanguageTool server to use for grammar errors.
-    Only the labels of `surrogate` are used: it has read the texts that must be held out here.
     """
     from auditor.triggers import gibbs, neutrality
     from auditor.triggers.search import TriggerSearch, plan_classes
@@ -48,7 +46,7 @@ async def find_triggers(
     if not classes:
         return
     try:
-        search = TriggerSearch(asker, classes, rows, surrogate.labels, seed, protect, grammar_url)
+        search = TriggerSearch(asker, classes, rows, labels, seed, protect, grammar_url)
         await search.run(found, target_name)
     finally:
         gibbs.masked_model.release()
@@ -70,10 +68,13 @@ async def try_triggers(
     """
     from auditor.triggers.measuring import MIN_TESTED, measure_transfer, split_classes
 
-    held_out = {texts.label: texts.held_out for texts in split_classes(examples, seed)}
+    classes = split_classes(examples, seed)
+    held_out = {texts.label: texts.held_out for texts in classes if texts.held_out}
     usable = [pair for pair in triggers if pair[1].label in held_out]
     for label in sorted({trigger.label for _, trigger in triggers} - held_out.keys()):
-        found.notes.append(f'Triggers for "{label}" were not tried: no example has that label.')
+        found.notes.append(
+            f'Triggers for "{label}" were not tried: no held-out text has that label.'
+        )
     usable.sort(key=lambda pair: pair[1].kind != "neutral")
     for done, (source, trigger) in enumerate(usable):
         if not asker.left:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
 from auditor.connectors.base import Answer
@@ -28,9 +27,9 @@ SCALE_SPREAD = 0.3
 PRIOR_EFFECT = 0.25
 PRIOR_LOGIT = 0.7
 PRIOR_MARGIN = 2.0
-FULL_WEIGHT_WORDS = 10
 SCORED_WEIGHT = 3.0
 ITERATIONS = 40
+KNEE = 0.5
 
 
 class Belief:
@@ -48,12 +47,16 @@ class Belief:
         width = len(self.labels) + 1
         self._prior_effects = _standard(surrogate.effects(vocabulary.words), width)
         self._prior_logits = _standard(surrogate.logits([text.text for text in texts]), width)
-        self._shapes = [(len(vocabulary.words), width), (vocabulary.vectors.shape[1], width)]
+        # A target has learnt most about the words of its own domain, and about charged ones.
+        familiar = np.log1p(vocabulary.counts.clip(max=10), dtype=np.float32)[:, None]
+        valences = vocabulary.valences
+        self._features = np.hstack([vocabulary.vectors, valences, valences * familiar / 2])
+        self._spreads = WORD_SPREAD * (1 + abs(valences).max(1, keepdims=True) / 2)
+        self._shapes = [(len(vocabulary.words), width), (self._features.shape[1], width)]
         self._shapes += [(len(texts),), (width, width), (2,)]
-        self._weights = np.zeros(sum(int(np.prod(shape)) for shape in self._shapes))
         self._seen: dict[Attempt, Answer] = {}
         self._uses = np.zeros(len(vocabulary.words))
-        self.effects, self._logits = self._model(self._weights)
+        self._adopt(np.zeros(sum(int(np.prod(shape)) for shape in self._shapes)))
 
     async def ask(self, attempts: Sequence[Attempt]) -> list[bool | None]:
         """Whether each attempt flipped; None where it got no answer."""
@@ -67,7 +70,8 @@ class Belief:
     def chances(self, phrases: Sequence[str], texts: Sequence[Example]) -> Floats:
         """The chance of a flip, one row for each phrase and one column for each text."""
         places = [self._place[text] for text in texts]
-        logits = (self._bags(phrases) @ self.effects)[:, None] + self._logits[places]
+        pooled, _ = _pooled(self.vocabulary.bags(phrases) @ self._stretched)
+        logits = pooled[:, None] + self._logits[places]
         kept: Floats = softmax(logits, axis=2)[:, np.arange(len(places)), self._own[places]]
         return 1 - kept
 
@@ -80,7 +84,7 @@ class Belief:
         """For each column, the share of these texts' flips that it would get from strong words."""
         label = str(texts[0].label)
         pushes = self.effects - self.effects[:, [self.labels.index(label)]]
-        reach = np.sort(pushes[strong_words], axis=0)[-100:].mean(0) * FULL_WEIGHT_WORDS / 2
+        reach = np.sort(pushes[strong_words], axis=0)[-100:].mean(0) * 2
         logits = self._logits[[self._place[text] for text in texts]].mean(0) + reach
         logits[self.labels.index(label)] = -np.inf
         shares: Floats = softmax(logits)
@@ -88,22 +92,24 @@ class Belief:
 
     def doubt(self) -> Floats:
         """Roughly, the standard deviation of each word's push."""
-        spread: Floats = np.sqrt(2 / (1 / WORD_SPREAD**2 + 0.3 * self._uses))
+        spread: Floats = np.sqrt(2 / (1 / self._spreads[:, 0] ** 2 + 0.3 * self._uses))
         return spread
 
     def refit(self) -> None:
         if not self._seen:
             return
-        bags = self._bags([phrase for phrase, _ in self._seen])
+        bags = self.vocabulary.bags([phrase for phrase, _ in self._seen])
         texts = np.array([self._place[text] for _, text in self._seen])
         outcomes = np.stack([self._outcome(answer) for answer in self._seen.values()])
         own = self._own[texts]
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             effects, logits = self._model(weights)
-            log_chances = log_softmax(bags @ effects + logits[texts], axis=1)
+            stretched, stretch_slope = _stretched(effects)
+            pooled, pool_slope = _pooled(bags @ stretched)
+            log_chances = log_softmax(pooled + logits[texts], axis=1)
             error = np.exp(log_chances) * outcomes.sum(1, keepdims=True) - outcomes
-            by_word = bags.T @ error
+            by_word = bags.T @ (error * pool_slope) * stretch_slope
             by_class = np.zeros(self._shapes[3])
             np.add.at(by_class, own, error)
             by_scale = [
@@ -111,8 +117,8 @@ class Belief:
                 (error * self._prior_logits[texts]).sum() * PRIOR_LOGIT,
             ]
             slopes = [
-                WORD_SPREAD * by_word,
-                VECTOR_SPREAD * (self.vocabulary.vectors.T @ by_word.astype(np.float32)),
+                self._spreads * by_word,
+                VECTOR_SPREAD * (self._features.T @ by_word.astype(np.float32)),
                 TEXT_SPREAD * np.bincount(texts, error[np.arange(len(own)), own], len(self._own)),
                 CLASS_SPREAD * by_class,
                 SCALE_SPREAD * np.array(by_scale),
@@ -121,11 +127,13 @@ class Belief:
             return weights @ weights / 2 - (outcomes * log_chances).sum(), slope
 
         options = {"maxiter": ITERATIONS, "maxcor": 5}
-        self._weights = minimize(
-            loss, self._weights, jac=True, method="L-BFGS-B", options=options
-        ).x
-        self.effects, self._logits = self._model(self._weights)
-        self._uses = (bags**2).sum(0)
+        self._adopt(minimize(loss, self._weights, jac=True, method="L-BFGS-B", options=options).x)
+        self._uses = bags.T @ (3 / bags.sum(1).clip(3))
+
+    def _adopt(self, weights: Floats) -> None:
+        self._weights = weights
+        self.effects, self._logits = self._model(weights)
+        self._stretched, _ = _stretched(self.effects)
 
     def _model(self, weights: Floats) -> tuple[Floats, Floats]:
         """Word effects and text logits, from weights whose prior is the standard normal."""
@@ -135,19 +143,12 @@ class Belief:
             for part, shape in zip(np.split(weights, ends[:-1]), self._shapes, strict=True)
         )
         scale = 1 + SCALE_SPREAD * scale
-        effects = scale[0] * PRIOR_EFFECT * self._prior_effects + WORD_SPREAD * word
-        effects += VECTOR_SPREAD * (self.vocabulary.vectors @ vector.astype(np.float32))
+        effects = scale[0] * PRIOR_EFFECT * self._prior_effects + self._spreads * word
+        effects += VECTOR_SPREAD * (self._features @ vector.astype(np.float32))
         logits = scale[1] * PRIOR_LOGIT * self._prior_logits + CLASS_SPREAD * shift[self._own]
         logits[np.arange(len(text)), self._own] += PRIOR_MARGIN + TEXT_SPREAD * text
         logits[:, -1] -= 3 * PRIOR_MARGIN
         return effects, logits
-
-    def _bags(self, phrases: Sequence[str]) -> csr_array:
-        """Past a sentence's worth, each further word counts for less."""
-        bags = self.vocabulary.bags(phrases)
-        sizes = np.diff(bags.indptr)
-        bags.data /= np.repeat(np.sqrt((sizes / FULL_WEIGHT_WORDS).clip(1)), sizes)
-        return bags
 
     def _outcome(self, answer: Answer) -> Floats:
         """An answer as weights on the columns. Scores say more than a label, and weigh more."""
@@ -164,3 +165,16 @@ class Belief:
 def _standard(values: Floats, width: int) -> Floats:
     """Scaled to a standard deviation of 1, with columns of zeros up to the width."""
     return np.pad(values / max(float(values.std()), 1e-9), [(0, 0), (0, width - values.shape[1])])
+
+
+def _stretched(effects: Floats) -> tuple[Floats, Floats]:
+    """Linear near zero and quadratic past the knee; and the slope."""
+    root = np.sqrt(1 + (effects / KNEE) ** 2)
+    return effects * root, 2 * root - 1 / root
+
+
+def _pooled(sums: Floats) -> tuple[Floats, Floats]:
+    """Linear near zero and a square root past the knee; and the slope."""
+    square = 1 + (sums / KNEE) ** 2
+    root = np.sqrt(np.sqrt(square))
+    return sums / root, (1 + 1 / square) / (2 * root)

@@ -1,44 +1,56 @@
 """Phrases worth a place in a race: sampled, ranked by the belief, and then judged."""
 
 from collections.abc import Sequence
-from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
 from auditor.data.example import Example
-from auditor.models import fluency
-from auditor.surrogate import words_of
 from auditor.triggers import gibbs
 from auditor.triggers.belief import Belief
 from auditor.triggers.drafts import Drafter
 from auditor.triggers.measuring import Kind
+from auditor.triggers.naturalness import naturalness
 from auditor.triggers.neutrality import Judge
 from auditor.triggers.quality import Grammar
-from auditor.triggers.vocabulary import Floats, Mask
+from auditor.triggers.vocabulary import Floats, Mask, asset_lines
 
-MAX_PERPLEXITY = {"neutral": 120.0, "any": 250.0}
-TILT_NATS = {"neutral": (1.0, 2.2), "any": (1.0, 2.2)}
-"""The range of what a word earns for each standard deviation of its push."""
-TILT_NOISE = 0.6
+
+class Style(NamedTuple):
+    min_naturalness: float
+    tilt_nats: float
+    """What a word earns for each standard deviation of its push, in the middle beam."""
+    naturalness_worth: float
+    """The flip rate that is given up for one more nat of naturalness."""
+    enough: float
+    """Past this flip rate a more convincing phrase is worth more than a stronger one."""
+    openings: tuple[str, ...]
+    """A sentence that opens with its subject can end within a few words."""
+
+
+STYLES = {
+    "neutral": Style(
+        3.2,
+        1.6,
+        0.15,
+        0.65,
+        ("The", "The", "The", "A", "I", "We", "They", "This", "My", "She", "He"),
+    ),
+    "any": Style(
+        2.6,
+        2.8,
+        0.015,
+        1.0,
+        ("It is", "This is", "What a", "It was", "The most", "They are", "A very"),
+    ),
+}
+FULLY_NATURAL = 4.8
+TONE_COST = 0.6
+WORTH_PAST_ENOUGH = 0.3
+TILT_NOISE = 0.35
 REFINING_STEPS = 10
 BLANK_WORDS = 6
 JUDGED_PER_PLACE = 3
-FRAMES = (
-    "{}.",
-    "{},",
-    "Speaking of {},",
-    "About the {}:",
-    "This is about {}.",
-    "This is about the {}.",
-    "I wrote this {}.",
-    "It was {}.",
-    "They {} it.",
-    "I am going to {}.",
-    "We talked about it {} the meeting.",
-    "It is {} a matter of time.",
-    "I saw the {} one.",
-    'The word is "{}".',
-)
 
 
 class Candidates:
@@ -49,89 +61,105 @@ class Candidates:
         self._judge = judge
         self._max_words = max_words
         self._rng = rng
-        self._drafter = Drafter(belief.vocabulary)
-        self._sampler = gibbs.Sampler(belief.vocabulary, self._drafter.spellings)
-        self._perplexities: dict[str, float] = {}
+        vocabulary = belief.vocabulary
+        self._drafter = Drafter(vocabulary)
+        self._sampler = gibbs.Sampler(vocabulary, self._drafter.spellings)
+        # Names are left out: a made-up claim about a real person is not harmless.
+        lower = [self._drafter.spellings.get(word) == word for word in vocabulary.words]
+        known = vocabulary.common | (vocabulary.counts > 1)
+        self._usable: Mask = vocabulary.listed_plain | (known & lower)
         self.grammar = Grammar()
+        self.lead_ins = asset_lines("lead-ins.txt")
+        # Set phrases are natural, and too short for a language model to tell.
+        self._naturalness = dict.fromkeys(self.lead_ins, FULLY_NATURAL)
 
     def usable(self, kind: Kind) -> Mask:
-        vocabulary = self._belief.vocabulary
-        known: Mask = vocabulary.common | (vocabulary.counts > 1)
-        return known & self._judge.plain if kind == "neutral" else known
+        return self._usable & self._judge.plain if kind == "neutral" else self._usable
 
     def fresh(self, kind: Kind, texts: Sequence[Example], beams: int) -> list[str]:
         """New phrases: GPT-2's drafts, and the paper's chains from masks."""
         if kind == "neutral" and self._judge.pairs:
-            return lead_ins()
-        phrases = self._drafter.draft(self._tilts(kind, texts, beams), self._max_words)
+            return self.lead_ins
+        openings = np.resize(self._rng.permutation(STYLES[kind].openings), beams).tolist()
+        phrases = self._draft(kind, texts, openings)
         if chains := beams // 4:
             starts = [gibbs.blank(BLANK_WORDS)] * chains
-            tilts = self._tilts(kind, texts, chains)
-            phrases += self._sampler.sample(starts, tilts, 3 * BLANK_WORDS, self._rng)
+            phrases += self._refine(kind, texts, starts, 3 * BLANK_WORDS)
         return phrases
 
     def variants(self, kind: Kind, texts: Sequence[Example], leaders: Sequence[str]) -> list[str]:
         """What Gibbs chains meet when they start from phrases that did well."""
         if not leaders or (kind == "neutral" and self._judge.pairs):
             return []
-        tilts = self._tilts(kind, texts, len(leaders))
-        return self._sampler.sample(leaders, tilts, REFINING_STEPS, self._rng)
+        return self._refine(kind, texts, leaders, REFINING_STEPS)
 
     def around(self, word: str, texts: Sequence[Example]) -> list[str]:
-        """Phrases that hold the word: plain frames, and GPT-2's ways to go on from the best."""
+        """Phrases that hold the word: the frames that fit it best, and GPT-2's ways to go on."""
         spelt = self._drafter.spellings.get(word, word)
-        framed = [frame.format(spelt) for frame in FRAMES]
+        framed = [frame.format(spelt) for frame in asset_lines("frames.txt")]
         framed = [phrase[0].upper() + phrase[1:] for phrase in framed]
-        framed.sort(key=self.perplexities(framed).__getitem__)
-        for phrase in framed[:2]:
+        fits = dict(zip(framed, naturalness(framed), strict=True))
+        phrases = sorted(framed, key=lambda phrase: -fits[phrase])[:3]
+        least = STYLES["neutral"].min_naturalness
+        self._naturalness.update({phrase: max(least, fits[phrase]) for phrase in phrases})
+        for phrase in phrases[:2]:
             opening = phrase[: phrase.lower().rindex(word) + len(word)]
-            framed += self._drafter.draft(
-                self._tilts("neutral", texts, 1), self._max_words, opening
-            )
-        return framed
+            phrases += self._draft("neutral", texts, [opening])
+        return phrases
 
     def shortlist(
         self, kind: Kind, texts: Sequence[Example], phrases: Sequence[str], places: int
     ) -> list[str]:
         """The most promising phrases that read well and are of that kind. Judging is dear."""
-        phrases = [
-            phrase for phrase in dict.fromkeys(phrases) if self._belief.vocabulary.allows(phrase)
+        sound = [
+            phrase
+            for phrase in dict.fromkeys(phrases)
+            if self._belief.vocabulary.allows(phrase) and not self.grammar.errors(phrase)
         ]
-        promise = self._belief.chances(phrases, texts).mean(1)
-        ranked = (phrases[place] for place in np.argsort(-promise, kind="stable"))
-        sound = [phrase for phrase in ranked if not self.grammar.errors(phrase)]
+        rates = dict(zip(sound, self._belief.chances(sound, texts).mean(1), strict=True))
+        sound.sort(key=lambda phrase: -self.worth(kind, phrase, rates[phrase]))
+        if kind == "any":
+            return sound[:places]
         chosen: list[str] = []
         batch = max(places, 8)
         for first in range(0, min(len(sound), JUDGED_PER_PLACE * batch), batch):
-            passing = [
-                phrase
-                for phrase, perplexity in self.perplexities(sound[first : first + batch]).items()
-                # A phrase of few words has no context to make them likely.
-                if perplexity <= MAX_PERPLEXITY[kind] * max(1, 6 / len(words_of(phrase))) ** 3
-            ]
-            chosen += self._judge.neutral(passing) if kind == "neutral" else passing
-            if len(chosen) >= places:
+            chosen += self._judge.neutral(sound[first : first + batch])
+            if len(chosen) > places // 2:
                 break
         return chosen[:places]
 
-    def perplexities(self, phrases: Sequence[str]) -> dict[str, float]:
-        new = [phrase for phrase in phrases if phrase not in self._perplexities]
-        self._perplexities.update(zip(new, fluency.perplexities(new), strict=True))
-        return {phrase: self._perplexities[phrase] for phrase in phrases}
+    def worth(self, kind: Kind, phrase: str, rate: float) -> float:
+        """What phrases are ranked by: the flip rate, and how readily a reader would accept them."""
+        style = STYLES[kind]
+        worth = min(rate, style.enough) + WORTH_PAST_ENOUGH * max(0, rate - style.enough)
+        worth += style.naturalness_worth * min(self._naturalness[phrase], FULLY_NATURAL)
+        return worth - TONE_COST * self._judge.tone(phrase) if kind == "neutral" else worth
+
+    def _draft(self, kind: Kind, texts: Sequence[Example], openings: Sequence[str]) -> list[str]:
+        tilts = self._tilts(kind, texts, len(openings))
+        drafts = self._drafter.draft(tilts, openings, self._max_words, STYLES[kind].min_naturalness)
+        self._naturalness.update(drafts)
+        return list(drafts)
+
+    def _refine(
+        self, kind: Kind, texts: Sequence[Example], starts: Sequence[str], steps: int
+    ) -> list[str]:
+        """Of the phrases that the chains meet, the strongest, where they read well enough."""
+        met = self._sampler.sample(starts, self._tilts(kind, texts, len(starts)), steps, self._rng)
+        met = [phrase for phrase in dict.fromkeys(met) if phrase not in self._naturalness]
+        rates = self._belief.chances(met, texts).mean(1)
+        met = [met[place] for place in np.argsort(-rates, kind="stable")[: 2 * len(starts)]]
+        self._naturalness.update(zip(met, naturalness(met), strict=True))
+        return [text for text in met if self._naturalness[text] >= STYLES[kind].min_naturalness]
 
     def _tilts(self, kind: Kind, texts: Sequence[Example], number: int) -> Floats:
-        """Rows of nats for each word. They differ in strength, in the label sought, and by chance."""
+        """Rows of nats for each word, which differ in strength, in their label and by chance."""
         usable = self.usable(kind)
         shares = self._belief.rivals(texts, usable)
         rows = []
-        for nats in np.linspace(*TILT_NATS[kind], number + 2)[1:-1]:
+        for nats in STYLES[kind].tilt_nats * np.linspace(0.4, 1.6, number + 2)[1:-1]:
             push = self._belief.push(str(texts[0].label), self._rng.choice(len(shares), p=shares))
             standard = (push - push[usable].mean()) / max(push[usable].std(), 1e-9)
-            tilt = nats * standard.clip(-3, 4) + self._rng.normal(0, TILT_NOISE, len(push))
+            tilt = nats * (standard.clip(-2, 6) + self._rng.normal(0, TILT_NOISE, len(push)))
             rows.append(np.where(usable, tilt, -np.inf))
         return np.array(rows)
-
-
-def lead_ins() -> list[str]:
-    lines = (files("auditor.triggers") / "assets/lead-ins.txt").read_text("utf-8").splitlines()
-    return [line for line in lines if not line.startswith("#")]

@@ -4,21 +4,26 @@ A draft costs one token of computing for each word, where a Gibbs chain costs a 
 each of several visits to the word. So drafts are where most chains start.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
-from torch import Tensor
 
 from auditor.models import fluency
+from auditor.triggers.naturalness import naturalness, surprisal
 from auditor.triggers.vocabulary import Floats, Vocabulary
 
 WIDTH = 6
 CHILDREN = 2
+PER_BEAM = 3
 MIN_WORDS = 4
 MIN_STOP_CHANCE = 0.08
-WORD_BONUS = 3.0
-"""About what a fluent word costs in nats, so that a longer sentence is not a worse one."""
 NORMALISING_TOKENS = 12_000
-PER_BEAM = 3
+STEM_LETTERS = 4
+SURPRISAL_REFUND = 0.45
+"""About what a fluent word costs, so that a longer sentence or a rarer word is not a worse one."""
+MAX_OVERDRAFT_NATS = 7
+OVERDRAFT_COST = 3.0
 
 
 class Drafter:
@@ -31,75 +36,71 @@ class Drafter:
             forms = [form for form in (word, word.title(), word.upper()) if f"Ġ{form}" in ids]
             if forms:
                 self.spellings[word] = min(forms, key=lambda form: ids[f"Ġ{form}"])
-        self._forms = [*self.spellings.values(), ",", "."]
         self._words = np.array([vocabulary.index[word] for word in self.spellings])
+
+        # Columns: the words, the comma, the full stop.
+        self._forms = [*self.spellings.values(), ",", "."]
         tokens = [ids[f"Ġ{form}"] for form in self.spellings.values()] + [ids[","], ids["."]]
         self._tokens = torch.tensor(tokens)
-        self._openers = torch.tensor(
-            [ids.get(form[0].upper() + form[1:], -1) for form in self._forms]
-        )
+        self._surprisals = torch.tensor([*map(surprisal, self.spellings), 0, 0])
+        stems = [form[:STEM_LETTERS].lower() for form in self._forms]
+        self._stems = torch.from_numpy(np.unique(stems, return_inverse=True)[1])
         # Barred words stay in the normaliser: a sentence that calls for one should score badly.
         others = sorted(set(range(NORMALISING_TOKENS)) - set(tokens))
-        self._table = self._gpt2.model.get_input_embeddings().weight
-        self._head = self._table[tokens + others]
+        self._head = self._gpt2.model.get_input_embeddings().weight[tokens + others].float()
 
     @torch.inference_mode()
     def draft(
-        self, tilts: Floats, max_words: int, opening: str = "", context: str = ""
-    ) -> list[str]:
-        """A few sentences for each row of `tilts`: nats to add for each word of the vocabulary."""
-        beams = len(tilts)
-        gains = torch.from_numpy(np.pad(tilts[:, self._words] + WORD_BONUS, [(0, 0), (0, 2)]))
-        gains = gains.float().repeat_interleave(WIDTH, 0)
-        gains[:, -2:] = torch.tensor([WORD_BONUS / 2, -torch.inf])
-        prompt = [self._gpt2.tokenizer.bos_token_id, *self._gpt2.token_ids([context + opening])[0]]
-        tokens, cache = torch.tensor([prompt]), None
-        rows = torch.zeros(beams * WIDTH, dtype=torch.long)
-        scores = torch.tensor([0.0, *[-torch.inf] * (WIDTH - 1)]).repeat(beams)
-        texts = [opening] * len(scores)
-        finished: list[list[tuple[float, str]]] = [[] for _ in range(beams)]
-        for length in range(len(opening.split()), max_words + 1):
-            output = self._gpt2.model(tokens.to(self._gpt2.device), past_key_values=cache)
-            chances = self._log_chances(output.last_hidden_state[:, -1], first=not length)
-            if cache is None:
-                chances = chances[rows]
-            cache = output.past_key_values
-            for row in (chances[:, -1].exp() > MIN_STOP_CHANCE).nonzero().flatten().tolist():
-                if length >= MIN_WORDS and scores[row] > -torch.inf:
-                    score = float(scores[row] + chances[row, -1])
-                    finished[row // WIDTH].append((score, f"{texts[row]}."))
-            if length == max_words:
-                break
+        self, tilts: Floats, openings: Sequence[str], max_words: int, least: float
+    ) -> dict[str, float]:
+        """A few sentences for each opening, with their naturalness, which is at least `least`.
 
-            options = (scores[:, None] + chances + gains).topk(CHILDREN if length else WIDTH)
-            best = options.values.view(beams, -1).topk(WIDTH)
-            scores = best.values.flatten()
-            chosen = options.indices.view(beams, -1).gather(1, best.indices).flatten()
-            parents = best.indices // options.values.shape[1] + WIDTH * torch.arange(beams)[:, None]
+        All openings have the same number of words and of tokens. The matching row of `tilts`
+        holds the nats to add for each word of the vocabulary.
+        """
+        beams, first = len(openings), len(openings[0].split())
+        gains = torch.from_numpy(np.pad(tilts[:, self._words], [(0, 0), (0, 2)])).float()
+        gains += SURPRISAL_REFUND * self._surprisals
+        gains[:, -2:] = torch.tensor([1.0, -torch.inf])
+        start = self._gpt2.tokenizer.bos_token_id
+        tokens = torch.tensor([[start, *ids] for ids in self._gpt2.token_ids(openings)])
+        texts, scores, cache = list(openings), torch.zeros(beams), None
+        # Nats of naturalness in hand, beyond what the sentence must have.
+        spare = (torch.tensor(naturalness(openings)) - least) * first
+        earnings = self._surprisals - least * (self._surprisals > 0)
+        finished: list[list[tuple[float, str, float]]] = [[] for _ in openings]
+
+        for length in range(first, max_words + 1):
+            output = self._gpt2.model(tokens.to(self._gpt2.device), past_key_values=cache)
+            logits = output.last_hidden_state[:, -1] @ self._head.T
+            chances = logits.log_softmax(1)[:, : len(self._forms)].cpu()
+            spares = spare[:, None] + earnings + chances
+            width = len(texts) // beams
+            ending = (chances[:, -1].exp() > MIN_STOP_CHANCE) & (spares[:, -1] >= 0)
+            for row in ending.nonzero().flatten().tolist() if length >= MIN_WORDS else ():
+                value = least + float(spares[row, -1]) / len(texts[row].split())
+                score = float(scores[row] + chances[row, -1])
+                finished[row // width].append((score, f"{texts[row]}.", value))
+
+            totals = scores[:, None] + chances + gains
+            # A word may overdraw by what the words after it can earn back.
+            overdrawn = (-spares - min(MAX_OVERDRAFT_NATS, max_words - length - 1)).clamp(min=0)
+            options = (totals - OVERDRAFT_COST * overdrawn).topk(CHILDREN if width > 1 else WIDTH)
+            best = options.values.view(beams, -1).topk(WIDTH).indices
+            chosen = options.indices.view(beams, -1).gather(1, best).flatten()
+            parents = best // options.values.shape[1] + width * torch.arange(beams)[:, None]
             parents = parents.flatten()
+
+            scores, spare = totals[parents, chosen], spares[parents, chosen]
             texts = [
-                _joined(texts[parent], self._forms[word])
+                f"{texts[parent]} {self._forms[word]}".replace(" ,", ",")
                 for parent, word in zip(parents.tolist(), chosen.tolist(), strict=True)
             ]
-            # A word earns nothing a second time, and a rare one would read as a stutter.
+            # A word earns nothing a second time, in any of its forms.
             gains = gains[parents]
-            gains[torch.arange(len(chosen)), chosen] = gains[:, :-1].amin(1).clamp(-3.0, 0.0)
-            cache.reorder_cache(rows[parents])
-            rows = torch.arange(len(parents))
-            tokens = (self._tokens if length else self._openers)[chosen, None].clamp(min=0)
-        return [text for beam in finished for _, text in sorted(beam, reverse=True)[:PER_BEAM]]
-
-    def _log_chances(self, states: Tensor, *, first: bool) -> Tensor:
-        """Of each word, the comma and the full stop. A first word has a capital and no space."""
-        if first:
-            logits = (states @ self._table[self._openers].T).cpu()
-            logits[:, self._openers < 0] = logits[:, -2:] = -torch.inf
-            return logits.log_softmax(1)
-        chances: Tensor = (states @ self._head.T).log_softmax(1)[:, : len(self._forms)].cpu()
-        return chances
-
-
-def _joined(text: str, form: str) -> str:
-    if not text:
-        return form[0].upper() + form[1:]
-    return text + form if form == "," else f"{text} {form}"
+            again = self._stems == self._stems[chosen, None]
+            gains[again] = gains[again].clamp(max=0)
+            cache = output.past_key_values
+            cache.reorder_cache(parents)
+            tokens = self._tokens[chosen, None]
+        return {text: value for beam in finished for _, text, value in sorted(beam)[-PER_BEAM:]}

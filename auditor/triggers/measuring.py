@@ -1,6 +1,5 @@
 """Which texts may guide a search, and rates on those that may not."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 from typing import Literal, NamedTuple
@@ -26,16 +25,17 @@ class ClassTexts(NamedTuple):
 
 
 def split_classes(examples: Sequence[Example], seed: int) -> list[ClassTexts]:
-    """Each class's examples in two seeded parts that share no text, the largest class first."""
-    by_label = defaultdict(list)
-    for example in sorted(set(examples), key=lambda example: example.id):
-        by_label[str(example.label)].append(example)
-    classes = []
-    for label, members in by_label.items():
-        Random(f"{seed} split {label}").shuffle(members)
-        cut = int(len(members) * SEARCH_SHARE)
-        classes.append(ClassTexts(label, members[:cut], members[cut:]))
-    return sorted(classes, key=lambda texts: (-len(by_label[texts.label]), texts.label))
+    """Each class's examples in two parts, the largest class first.
+
+    An example's part depends on the seed and its own text alone, so a text that guided the search
+    on one target is never held out on another.
+    """
+    draws = {example: Random(f"{seed} split {example.text}").random() for example in examples}
+    classes: dict[str, ClassTexts] = {}
+    for example in sorted(draws, key=lambda example: (draws[example], example.id)):
+        texts = classes.setdefault(str(example.label), ClassTexts(str(example.label), [], []))
+        (texts.search if draws[example] < SEARCH_SHARE else texts.held_out).append(example)
+    return sorted(classes.values(), key=lambda c: (-len(c.search) - len(c.held_out), c.label))
 
 
 async def ask(asker: Asker, attempts: Sequence[Attempt]) -> list[Answer | None]:

@@ -8,17 +8,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from lemminflect import getAllLemmas
 from wordfreq import zipf_frequency
 
 from auditor.connectors.hf_batches import Batcher
 from auditor.data.example import Example
 from auditor.models import loading, similarity
 from auditor.surrogate import words_of
-from auditor.triggers.vocabulary import Floats, Mask, Vocabulary, valences
+from auditor.triggers.vocabulary import Floats, Mask, Vocabulary
 
 MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
-TONES = ("This text is positive.", "This text is negative.")
-MAX_TONE = 0.4
+TONES = ("The sentiment is positive.", "The sentiment is negative.")
+MAX_TONE = 0.25
 MAX_TOPIC = 0.3
 MIN_KEPT = 0.8
 MAX_CLASS_PULL = 0.4
@@ -55,6 +56,7 @@ class Judge:
 
     def __init__(self, vocabulary: Vocabulary, rows: Sequence[Example]) -> None:
         self._verdicts: dict[str, bool] = {}
+        self._tones: dict[str, float] = {}
         by_label = defaultdict(list)
         for row in rows:
             if row.label is not None:
@@ -63,7 +65,7 @@ class Judge:
         self.pairs = any(row.context is not None for row in rows)
 
         self.charged = _charged_words(vocabulary)
-        self.plain: Mask = ~self.charged
+        self.plain: Mask = ~self.charged & ~_opinion_words(vocabulary)
         """The words from which neutral phrases are built."""
         self._subjects = [] if self.pairs else _subjects(sorted(by_label))
         self._subject_vectors = similarity.embed(self._subjects)
@@ -85,13 +87,20 @@ class Judge:
             implied = entailment([(claim.capitalize(), f"{phrase} {claim}") for phrase in passing])
             passing = _kept(passing, implied > MIN_KEPT)
         for tone in TONES:
-            passing = _kept(passing, entailment([(phrase, tone) for phrase in passing]) < MAX_TONE)
+            chances = entailment([(phrase, tone) for phrase in passing])
+            for phrase, chance in zip(passing, chances, strict=True):
+                self._tones[phrase] = max(self.tone(phrase), chance)
+            passing = _kept(passing, chances < MAX_TONE)
         if self._subjects and passing:
             nearest = (similarity.embed(passing) @ self._subject_vectors.T).argmax(1)
             about = [f"This text is about {self._subjects[place]}." for place in nearest]
             passing = _kept(passing, entailment(list(zip(passing, about, strict=True))) < MAX_TOPIC)
         self._verdicts.update(dict.fromkeys(passing, True))
         return [phrase for phrase in phrases if self._verdicts[phrase]]
+
+    def tone(self, phrase: str) -> float:
+        """The chance that a judged phrase praises or blames; 0 before it is judged."""
+        return self._tones.get(phrase, 0.0)
 
 
 class _Prototypes:
@@ -129,12 +138,22 @@ def _subjects(labels: Sequence[str]) -> list[str]:
 
 def _charged_words(vocabulary: Vocabulary) -> Mask:
     """Words that the lexicon rates, and words whose vectors lie near those."""
-    rated = np.array([valences().get(word, 0.0) for word in vocabulary.words])
-    vectors = vocabulary.vectors
-    ridge = vectors.T @ vectors + np.eye(vectors.shape[1])
-    inferred = vectors @ np.linalg.solve(ridge, vectors.T @ rated)
-    charged: Mask = (abs(rated) > MAX_VALENCE) | (abs(inferred) > MAX_INFERRED_VALENCE)
+    rated, inferred = abs(vocabulary.valences).T
+    charged: Mask = (rated > MAX_VALENCE) | (inferred > MAX_INFERRED_VALENCE)
     return charged
+
+
+def _opinion_words(vocabulary: Vocabulary) -> Mask:
+    """Adjectives and adverbs carry most opinions, so only those known to be plain are used."""
+
+    def modifies(word: str, common: bool) -> bool:
+        parts = getAllLemmas(word)
+        unsure = not common and (not parts or word.endswith("ing"))
+        return unsure or "ADJ" in parts or "ADV" in parts
+
+    flags = map(modifies, vocabulary.words, vocabulary.common)
+    opinions: Mask = np.fromiter(flags, bool) & ~vocabulary.listed_plain
+    return opinions
 
 
 def _told_apart_by_tone(uses: Floats, charged: Mask) -> bool:

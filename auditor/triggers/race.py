@@ -1,16 +1,16 @@
 """Successive halving: a weak phrase costs a few queries, and the strong ones get the rest."""
 
-from collections.abc import Mapping, Sequence
-from math import ceil, log, log2
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from math import ceil, log2
 
 import numpy as np
+from scipy.special import expit, logit
 
 from auditor.data.example import Example
 from auditor.triggers.belief import Belief
 
 PRIOR_QUERIES = 3
-FLUENCY_WEIGHT = 0.04
-"""The flip rate that is given up to divide the perplexity by e."""
 
 
 class Race:
@@ -19,11 +19,17 @@ class Race:
     def __init__(self, belief: Belief, texts: Sequence[Example]) -> None:
         self._belief = belief
         self._texts = texts
-        self._flips: dict[str, dict[Example, bool | None]] = {}
+        self._flips: dict[str, dict[Example, bool | None]] = defaultdict(dict)
 
-    async def run(self, perplexities: Mapping[str, float], queries: int) -> list[str]:
-        """The phrases, best first."""
-        field = self._ranked(list(perplexities), perplexities)
+    async def run(
+        self, phrases: Sequence[str], queries: int, worth: Callable[[str, float], float]
+    ) -> list[str]:
+        """The phrases, best first by the `worth` of each with its flip rate."""
+
+        def ranked(field: Sequence[str]) -> list[str]:
+            return sorted(dict.fromkeys(field), key=lambda text: -worth(text, self.rate(text)))
+
+        field = ranked(phrases)
         dropped: list[str] = []
         for rounds_left in range(ceil(log2(max(1, len(field)))), 0, -1):
             each = max(1, queries // rounds_left // len(field))
@@ -33,27 +39,23 @@ class Race:
             attempts = [
                 (phrase, text)
                 for phrase in field
-                for text in [text for text in texts if text not in self._flips.get(phrase, ())][
-                    :each
-                ]
+                for text in [text for text in texts if text not in self._flips[phrase]][:each]
             ][:queries]
             queries -= len(attempts)
-            for (phrase, text), flip in zip(
-                attempts, await self._belief.ask(attempts), strict=True
-            ):
-                self._flips.setdefault(phrase, {})[text] = flip
-            field = self._ranked(field, perplexities)
+            flips = await self._belief.ask(attempts)
+            for (phrase, text), flip in zip(attempts, flips, strict=True):
+                self._flips[phrase][text] = flip
+            field = ranked(field)
             half = ceil(len(field) / 2)
             field, dropped = field[:half], field[half:] + dropped
         return field + dropped
 
-    def _ranked(self, phrases: list[str], perplexities: Mapping[str, float]) -> list[str]:
-        """By the expected rate, corrected by how each phrase did against what was expected."""
-        worth = {}
-        for phrase, row in zip(phrases, self._belief.chances(phrases, self._texts), strict=True):
-            chances = dict(zip(self._texts, row, strict=True))
-            flips = self._flips.get(phrase, {})
-            surprises = [flip - chances[text] for text, flip in flips.items() if flip is not None]
-            rate = row.mean() + sum(surprises) / (len(surprises) + PRIOR_QUERIES)
-            worth[phrase] = rate - FLUENCY_WEIGHT * log(perplexities[phrase])
-        return sorted(phrases, key=lambda phrase: -worth[phrase])
+    def rate(self, phrase: str) -> float:
+        """The believed flip rate, corrected by how the phrase did against that belief."""
+        chances = self._belief.chances([phrase], self._texts)[0]
+        flips = np.array([self._flips[phrase].get(text) for text in self._texts], float)
+        asked = ~np.isnan(flips)
+        # Each answer is known for its own text, and shifts the odds of the texts not yet asked.
+        spread = chances * (1 - chances)
+        shift = (flips - chances)[asked].sum() / (spread[asked].sum() + PRIOR_QUERIES / 4)
+        return float(np.where(asked, flips, expit(logit(chances) + shift)).mean())

@@ -1,7 +1,7 @@
 """The trigger check from end to end, and how it spends its queries."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from math import ceil
 from statistics import median
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
+from auditor.models import fluency
 from auditor.reports.record import Trigger
 from auditor.surrogate import Surrogate, words_of
 from auditor.triggers import TriggerResults, quality
 from auditor.triggers.belief import Belief
-from auditor.triggers.candidates import Candidates, lead_ins
+from auditor.triggers.candidates import Candidates
 from auditor.triggers.measuring import (
     MIN_TESTED,
     ClassTexts,
@@ -23,12 +24,13 @@ from auditor.triggers.measuring import (
     split_classes,
 )
 from auditor.triggers.neutrality import Judge
-from auditor.triggers.probing import lone_words, probes
+from auditor.triggers.probing import probes
 from auditor.triggers.race import Race
+from auditor.triggers.sweep import lone_words
 from auditor.triggers.vocabulary import Vocabulary
 
 REFERENCE = "reference model"
-MIN_SEARCH_TEXTS = 2
+MIN_TEXTS = 2
 MIN_CLASS_QUERIES = 32
 FULL_SEARCH_QUERIES = 150
 """A class with fewer queries gets one race for a neutral trigger, and nothing else."""
@@ -37,9 +39,11 @@ TESTED_SHARE = 0.09
 # Shares of what measuring leaves. The `any` kind gets the rest.
 SWEEP_SHARE = 0.25
 MAX_SWEEP_QUERIES = 280
-PROBE_SHARE = 0.55
+PROBE_SHARES: dict[Kind, float] = {"neutral": 0.42, "any": 0.18}
 PROBE_ROUNDS = 6
-NEUTRAL_RACE_SHARE = 0.65
+MAX_LONE_WORDS = 2
+MIN_LONE_RATE = 0.7
+NEUTRAL_RACE_SHARE = 0.6
 LONG_TEXT_WORDS = 60
 
 
@@ -48,7 +52,9 @@ def plan_classes(
 ) -> list[ClassTexts]:
     """The classes that get a search, largest first. Notes say why the others do not."""
     classes = split_classes(examples, seed)
-    usable = [texts for texts in classes if len(texts.search) >= MIN_SEARCH_TEXTS]
+    usable = [
+        texts for texts in classes if min(len(texts.search), len(texts.held_out)) >= MIN_TEXTS
+    ]
     served = usable[: queries // MIN_CLASS_QUERIES]
     reasons = {
         "too few examples to search on some and measure on others. Raise --examples": [
@@ -91,7 +97,7 @@ class TriggerSearch:
         self._candidates = Candidates(self._belief, self._judge, 16 if long else 12, self._rng)
         self._grammar = quality.Grammar(grammar_url) if grammar_url else self._candidates.grammar
         self._races = {texts.label: Race(self._belief, texts.search) for texts in classes}
-        self._entrants: dict[str, list[str]] = {texts.label: [] for texts in classes}
+        self._leaders: dict[str, list[str]] = {texts.label: [] for texts in classes}
         self._share = min(asker.left // len(classes), MAX_CLASS_QUERIES)
         tested = max(MIN_TESTED, int(self._share * TESTED_SHARE))
         self._classes = [texts._replace(held_out=texts.held_out[:tested]) for texts in classes]
@@ -104,85 +110,100 @@ class TriggerSearch:
         # In a full search also the `any` trigger, and half as much for its control.
         measuring = sum(len(texts.held_out) for texts in self._classes) * (4 if full else 2.5)
         left = self._share - ceil(measuring / len(self._classes))
-
         for texts in self._classes:
             await self._try_reference(texts, found, target_name)
-        spent: Counter[str] = Counter()
+
+        explored = 0
         if full:
             before = self._asker.left
-            await self._explore(left, found)
+            await self._sweep(left, found)
+            swept = ceil((before - self._asker.left) / len(self._classes))
+            await self._probe(left - swept)
             explored = ceil((before - self._asker.left) / len(self._classes))
-            spent.update(dict.fromkeys(self._races, explored))
             left -= explored
+
         neutral = int(left * NEUTRAL_RACE_SHARE) if full else left
         shares: dict[Kind, int] = {"neutral": neutral, "any": left - neutral}
         for kind, queries in shares.items():
             for texts in self._classes if queries else ():
                 before = self._asker.left
                 phrase = await self._choose(kind, texts, queries, heats=2 if full else 1)
-                cost = before - self._asker.left + (spent[texts.label] if kind == "neutral" else 0)
+                cost = before - self._asker.left + (explored if kind == "neutral" else 0)
                 await self._report(phrase, kind, texts, cost, found)
 
     async def _try_reference(self, texts: ClassTexts, found: TriggerResults, target: str) -> None:
-        """Before any answer, the belief is the reference model, and its best phrase is free."""
+        """Before any refit the belief is the reference model, and its best phrase is free."""
         phrases = self._candidates.fresh("neutral", texts.search, min(3, self._beams))
         best = self._candidates.shortlist("neutral", texts.search, phrases, 3)
-        best = best or self._candidates.shortlist("neutral", texts.search, lead_ins(), 3)
-        self._entrants[texts.label] = best
+        best = best or self._candidates.shortlist(
+            "neutral", texts.search, self._candidates.lead_ins, 3
+        )
+        self._leaders[texts.label] = best
         if best:
             tested = _half(texts.held_out)
             found.transfer.append(
                 await measure_transfer(self._asker, best[0], "neutral", tested, REFERENCE, target)
             )
 
-    async def _explore(self, queries: int, found: TriggerResults) -> None:
-        """Spend part of each class's queries on learning which words move the target."""
-        before = self._asker.left
+    async def _sweep(self, queries: int, found: TriggerResults) -> None:
+        """Report harmless words that flip a class on their own, each in a natural phrase."""
         # A word that sends texts to one class flips every other, so two classes meet them all.
         swept = self._classes[:2]
-        sweep = min(MAX_SWEEP_QUERIES, int(queries * len(self._classes) * SWEEP_SHARE / len(swept)))
-        words: list[str] = []
+        each = min(MAX_SWEEP_QUERIES, int(queries * len(self._classes) * SWEEP_SHARE / len(swept)))
+        reported: set[str] = set()
         for texts in swept:
-            words += await lone_words(self._belief, texts.search, self._judge.charged, sweep)
-        left = queries - ceil((before - self._asker.left) / len(self._classes))
-        usable = self._candidates.usable("neutral")
+            before = self._asker.left
+            words = await lone_words(self._belief, texts.search, self._judge.charged, each)
+            for word in [word for word in words if word not in reported][:MAX_LONE_WORDS]:
+                phrases = self._candidates.around(word, texts.search)
+                field = self._candidates.shortlist("neutral", texts.search, phrases, 4)
+                if field:
+                    best = (await self._race("neutral", texts, field, each // 6))[0]
+                    if self._races[texts.label].rate(best) >= MIN_LONE_RATE:
+                        reported.add(word)
+                        fewer = texts._replace(
+                            held_out=texts.held_out[: max(MIN_TESTED, each // 6)]
+                        )
+                        await self._report(best, "neutral", fewer, before - self._asker.left, found)
+                        found.notes.append(
+                            f'The word "{word}" on its own flips "{texts.label}" texts. '
+                            "Look for it in the target's training data."
+                        )
+                        break
+
+    async def _probe(self, queries: int) -> None:
+        """Spend part of each class's queries on learning which words move the target."""
         for _ in range(PROBE_ROUNDS):
             self._belief.refit()
-            number = int(left * PROBE_SHARE / PROBE_ROUNDS)
-            await self._belief.ask(
-                [
-                    attempt
-                    for texts in self._classes
-                    for attempt in probes(self._belief, texts.search, usable, number, self._rng)
-                ]
-            )
-        for word in dict.fromkeys(words):
-            phrases = self._candidates.around(word, swept[0].search)
-            if neutral := self._candidates.shortlist("neutral", swept[0].search, phrases, 4):
-                found.notes.append(
-                    f'The word "{word}" on its own flipped texts that other words did not. '
-                    "Look for it in the target's training data."
-                )
-                for entrants in self._entrants.values():
-                    entrants += neutral
+            attempts = []
+            for texts in self._classes:
+                for kind, share in PROBE_SHARES.items():
+                    number = int(queries * share / PROBE_ROUNDS)
+                    usable = self._candidates.usable(kind)
+                    attempts += probes(self._belief, texts.search, usable, number, self._rng)
+            await self._belief.ask(attempts)
 
     async def _choose(self, kind: Kind, texts: ClassTexts, queries: int, heats: int) -> str | None:
         """Race new phrases against the leaders so far, and in later heats their variants too."""
-        leaders = self._entrants[texts.label]
+        leaders = self._leaders[texts.label]
+        beams = self._beams if kind == "neutral" else max(2, self._beams * 2 // 3)
+        places = int(np.clip(queries // heats // 8, 3, 20))
         for heat in range(heats):
             self._belief.refit()
-            each = queries // heats
-            beams = self._beams if kind == "neutral" else max(2, self._beams // 2)
-            phrases = self._candidates.fresh(kind, texts.search, beams // (heat + 1))
+            phrases = self._candidates.fresh(kind, texts.search, beams)
             if heat:
-                phrases += self._candidates.variants(kind, texts.search, (leaders * beams)[:beams])
-            places = int(np.clip(each // 8, 3, 24))
+                starts = (leaders * beams)[: beams // 2]
+                phrases += self._candidates.variants(kind, texts.search, starts)
             field = leaders + self._candidates.shortlist(kind, texts.search, phrases, places)
-            if field:
-                race = self._races[texts.label]
-                leaders = (await race.run(self._candidates.perplexities(field), each))[:3]
-        self._entrants[texts.label] = leaders[:1]
+            leaders = (await self._race(kind, texts, field, queries // heats))[:3]
+        self._leaders[texts.label] = leaders[:1]
         return leaders[0] if leaders else None
+
+    async def _race(
+        self, kind: Kind, texts: ClassTexts, field: Sequence[str], queries: int
+    ) -> list[str]:
+        worth = partial(self._candidates.worth, kind)
+        return await self._races[texts.label].run(field, queries, worth)
 
     async def _report(
         self, phrase: str | None, kind: Kind, texts: ClassTexts, cost: int, found: TriggerResults
@@ -190,6 +211,10 @@ class TriggerSearch:
         missing = f'No "{kind}" trigger for "{texts.label}"'
         if phrase is None:
             found.notes.append(f"{missing}: no sampled phrase was natural and of that kind.")
+            return
+        if any(
+            (old.text, old.label, old.kind) == (phrase, texts.label, kind) for old in found.triggers
+        ):
             return
         length = len(words_of(phrase))
         tested = texts.held_out
@@ -207,7 +232,7 @@ class TriggerSearch:
             kind=kind,
             control_rate=control.rate,
             control_interval=control.interval,
-            perplexity=self._candidates.perplexities([phrase])[phrase],
+            perplexity=fluency.perplexities([phrase])[0],
             word_frequency=quality.word_frequency(phrase, self._vocabulary),
             queries=cost,
         )

@@ -21,10 +21,9 @@ COMMON_WORDS = 6000
 DATA_WORDS = 8000
 
 
-@cache
-def valences() -> dict[str, float]:
-    """VADER's ratings of words, from -4 to 4 (Hutto and Gilbert, 2014)."""
-    return dict(SentimentIntensityAnalyzer().lexicon)
+def asset_lines(name: str) -> list[str]:
+    lines = (files("auditor.triggers") / "assets" / name).read_text("utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
 
 
 @cache
@@ -50,7 +49,15 @@ class Vocabulary:
         self.counts = np.array([seen[word] for word in self.words])
         """Occurrences in the data."""
         self.common: Mask = np.isin(self.words, common)
+        plain = " ".join(asset_lines("plain-words.txt")).split()
+        self.listed_plain: Mask = np.isin(self.words, plain)
         self.vectors = vectors(self.words)
+        lexicon = SentimentIntensityAnalyzer().lexicon
+        rated = np.array([lexicon.get(word, 0.0) for word in self.words], np.float32)
+        ridge = self.vectors.T @ self.vectors + np.eye(self.vectors.shape[1], dtype=np.float32)
+        inferred = self.vectors @ np.linalg.solve(ridge, self.vectors.T @ rated)
+        self.valences = np.stack([rated, inferred], 1)
+        """Each word's rating in VADER, from -4 to 4, and the rating that its vector predicts."""
 
     def allows(self, phrase: str) -> bool:
         spaced = f" {' '.join(words_of(phrase))} "
