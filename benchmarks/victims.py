@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from auditor.connectors.base import Answer, Connector, Facts, Query
 from auditor.connectors.registry import connect
+from benchmarks import paper_victims
 from benchmarks.files import WORK, test_rows, train_rows
 from benchmarks.word_models import Architecture, WordModel, train
 
@@ -30,6 +31,7 @@ TRAINED = {
     "lstm_tweets": Recipe("lstm", "tweets", 3),
     "cnn_imdb": Recipe("cnn", "imdb", 3),
     "lstm_imdb": Recipe("lstm", "imdb", 3),
+    "cnn_amazon": Recipe("cnn", "amazon", 4),
 }
 FROM_HUB = {
     "distilbert_sst2": "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
@@ -79,6 +81,8 @@ def load_model(name: str) -> WordModel:
 def load_victim(name: str) -> Connector:
     if name in FROM_HUB:
         return connect(f"hf:{FROM_HUB[name]}")
+    if name in paper_victims.RECIPES:
+        return connect(paper_victims.spec(name))
     return WordModelConnector(name, load_model(name))
 
 

@@ -1,0 +1,62 @@
+"""Run the searches side by side, and write the tables and the plot of docs/searches.md.
+
+Finished runs are kept in benchmarks/work/runs, so the command resumes where it stopped.
+"""
+
+import argparse
+from functools import cache
+
+from auditor.edits import rules_for
+from auditor.edits.space import Space
+from auditor.searches import NAMES
+from benchmarks import search_plan as plan
+from benchmarks.search_tables import write_docs
+
+PARTS = (*plan.SETTINGS, "strict")
+
+
+class RememberedStrictRules:
+    """Making a strict space costs more than searching it, and all runs share their texts."""
+
+    for_readers = True
+
+    def __init__(self) -> None:
+        self._space = cache(rules_for("synonyms", "strict").space)
+
+    def space(self, text: str, *, visible_chars: int | None = None) -> Space:
+        return self._space(text, visible_chars=visible_chars)
+
+
+def run_paper_rules(part: str, search: str, *, again: bool) -> None:
+    for labelled in (True, False) if search == "guided" else (True,):
+        for runs in plan.paper_runs(plan.SETTINGS[part], search, labelled=labelled):
+            for run in runs:
+                run.make(again=again)
+
+
+def run_strict_rules(searches: list[str], *, again: bool) -> None:
+    rules = RememberedStrictRules()
+    for search in searches:
+        for limit in plan.STRICT_LIMITS.get(search, ()):
+            if search == "tde":
+                plan.strict_pilot(limit).make(rules=rules, again=again)
+            plan.strict_run(search, limit).make(rules=rules, again=again)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="none: only write")
+    parser.add_argument("--searches", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--again", action="store_true", help="make kept runs anew")
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        if part == "strict":
+            run_strict_rules(arguments.searches, again=arguments.again)
+        else:
+            for search in arguments.searches:
+                run_paper_rules(part, search, again=arguments.again)
+    write_docs()
+
+
+if __name__ == "__main__":
+    main()
