@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from auditor.models import words as word_vectors
+from auditor.models.meanings import WIDTH, Vectors, meanings
 
 Array = NDArray[np.float64]
 
 _WORD = re.compile(r"\w+(?:['’]\w+)?")
 # Prior standard deviations of the weights on a word's vector and on its identity.
-_MEANING_SCALE = 4.0
+_MEANING_SCALE = 1.8
 _IDENTITY_SCALE = 1.2
 
 
@@ -30,7 +30,7 @@ class Surrogate:
 
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = tuple(labels)
-        self._meaning = np.zeros((word_vectors.vectors(["a"]).shape[1], len(self.labels)))
+        self._meaning = np.zeros((WIDTH, len(self.labels)))
         self._identity: dict[str, Array] = {}
         self._bias = np.zeros(len(self.labels))
 
@@ -38,7 +38,7 @@ class Surrogate:
         vocabulary, bags = _bags(texts)
         if not vocabulary:
             return self
-        vectors = word_vectors.vectors(vocabulary)
+        vectors = meanings(vocabulary)
         features = sparse.hstack(
             [bags * _IDENTITY_SCALE, np.full((len(texts), 1), 2.0)], format="csr"
         )
@@ -61,11 +61,14 @@ class Surrogate:
         self._bias = weights[-1] * 2.0
         return self
 
-    def effects(self, words: Sequence[str]) -> Array:
-        """One row for each word, and one column for each label. A row sums to zero."""
-        if not words:
-            return np.zeros((0, len(self.labels)))
-        effects: Array = word_vectors.vectors(list(words)) @ self._meaning
+    def effects(self, words: Sequence[str], vectors: Vectors | None = None) -> Array:
+        """One row for each word, and one column for each label. A row sums to zero.
+
+        `vectors` are the words' meanings, where the caller has them already.
+        """
+        if vectors is None:
+            vectors = meanings([word.lower() for word in words])
+        effects: Array = vectors @ self._meaning
         for row, word in enumerate(words):
             if (own := self._identity.get(word.lower())) is not None:
                 effects[row] += own

@@ -1,0 +1,108 @@
+"""Compact word vectors for predicting what a word does to a classifier.
+
+They join the input embeddings of two general models, the sentence encoder and GPT-2. The last
+column is valence, since so many classifiers judge attitude: its sign and weight are learnt.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.edits.english import zipf
+from auditor.errors import InputError
+from auditor.models import gpt2, words
+from auditor.models.loading import Lazy
+from auditor.models.similarity import unit_rows
+
+WIDTH = 161
+
+_COMMON_WORDS = 6000
+# Model-written.
+_PLEASANT = """
+    admirable affecting amazing appealing awesome beautiful beloved best blessed breathtaking
+    brilliant captivating celebrate charming cheerful clever comfortable compelling
+    congratulations delicious delight delightful durable effective elegant engaging enjoy
+    enjoyable entertaining excellent excited exciting exquisite fantastic fascinating favorite
+    finest flawless fresh friendly fun funny gem generous glad good gorgeous graceful grateful
+    great happy heartfelt helpful honest hope impressive insightful inspiring intelligent joy
+    love loved lovely magnificent masterpiece memorable nice outstanding perfect pleasant
+    pleased pleasure powerful praise proud recommend refreshing reliable remarkable rewarding
+    rich satisfying solid splendid stunning succeeds success superb sweet talented terrific
+    thanks thoughtful touching treasure triumph vivid warm win witty wonderful worthwhile
+    beautifully wonderfully perfectly
+"""
+_UNPLEASANT = """
+    angry annoying awful awkward bad badly bland boring broken cheap clumsy complaint confusing
+    crap cruel defective dirty disappointed disappointing disaster disgusting dreadful dull dumb
+    empty fail failed fails failure fake flat flawed forgettable frustrating garbage hate hated
+    horrible idiot inept insult junk lacking lacks lame lazy lifeless lousy mediocre mess
+    miserable nasty offensive overpriced painful pathetic pointless poor poorly predictable
+    pretentious problem ridiculous rude ruined sad shallow shame silly sloppy slow stale stupid
+    suck sucks tedious terrible tired tiresome trash ugly unfortunately unhappy unpleasant upset
+    useless waste wasted weak worse worst worthless wrong excuse nothing unless supposed
+"""
+
+Vectors = NDArray[np.float32]
+
+
+class _Meanings:
+    def __init__(self) -> None:
+        from safetensors import safe_open
+        from tokenizers import Tokenizer
+        from wordfreq import top_n_list
+
+        self._tokenizer = Tokenizer.from_file(_gpt2_file("tokenizer.json"))
+        # The file is mapped, so only the rows that are used are read.
+        with safe_open(_gpt2_file("model.safetensors"), "pt") as weights:
+            self._table = weights.get_tensor("wte.weight").numpy()
+        self._centre = self._table[1000:9000:4].mean(0)
+        common = self._joined(top_n_list("en", _COMMON_WORDS)[200:])
+        self._mean = common.mean(0)
+        common -= self._mean
+        axes = np.linalg.eigh(common.T @ common).eigenvectors[:, 1 - WIDTH :]
+        pleasant, unpleasant = _PLEASANT.split(), _UNPLEASANT.split()
+        valence = self._joined(pleasant).mean(0) - self._joined(unpleasant).mean(0)
+        axes /= np.linalg.norm(common @ axes, axis=1).mean()
+        self._projection = np.column_stack([axes, valence / (common @ valence).std()])
+
+    def _joined(self, wanted: Sequence[str]) -> Vectors:
+        pieces = self._tokenizer.encode_batch_fast([f" {word}" for word in wanted])
+        rows = np.array([self._table[word.ids].mean(0) for word in pieces]) - self._centre
+        return np.hstack([unit_rows(rows), words.vectors(wanted)])
+
+    def of(self, wanted: Sequence[str]) -> Vectors:
+        frequency = np.array([zipf(word) for word in wanted])
+        known = np.flatnonzero(frequency)
+        vectors = np.zeros((len(wanted), WIDTH), dtype=np.float32)
+        if known.size:
+            # Function words say little, and the vectors of rare words are unreliable.
+            weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
+            joined = self._joined([wanted[index] for index in known]) - self._mean
+            vectors[known] = joined @ self._projection * weight[known, None]
+        return vectors
+
+
+def _gpt2_file(name: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    from auditor.connectors.hf_loading import quiet
+
+    if isinstance(path := try_to_load_from_cache(gpt2.MODEL, name), str):
+        return path
+    try:
+        with quiet():
+            return hf_hub_download(gpt2.MODEL, name)
+    except Exception as error:  # The hub's client raises types of its own.
+        raise InputError(
+            f"The model {gpt2.MODEL} cannot be fetched ({type(error).__name__}). "
+            "Check the connection to the Hugging Face hub."
+        ) from error
+
+
+_meanings = Lazy(_Meanings)
+
+
+def meanings(lower_words: Sequence[str]) -> Vectors:
+    """One row for each word; zeros for what is no English word."""
+    return _meanings().of(lower_words)
