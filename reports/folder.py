@@ -48,7 +48,7 @@ def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> Non
         "index.html": html_page(report),
         "junit.xml": junit_xml(report, quote_texts=quote_texts),
         "summary.md": markdown_summary(report, quote_texts=quote_texts),
-        RECORD: json.dumps(report.model_dump(), ensure_ascii=False, indent=1) + "\n",
+        RECORD: _record_json(report),
     }
     with writing_to(out), ExitStack() as stack:
         out.mkdir(parents=True, exist_ok=True)
@@ -58,6 +58,13 @@ def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> Non
         _keep_earlier(out, report)
         for name, draft in drafts.items():
             draft.replace(out / name)
+
+
+def _record_json(report: Report) -> str:
+    # Pydantic's own writer fails on a lone surrogate, which a file name or a tweet can hold.
+    # JSON has no NaN or Infinity, so a measure that overflowed is written as unknown.
+    content = json.loads(json.dumps(report.model_dump()), parse_constant=lambda _: None)
+    return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
 
 
 @contextmanager

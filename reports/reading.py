@@ -33,11 +33,15 @@ def read_verdicts(path: Path) -> dict[str, bool]:
     return _read(path, _Verdicts, "verdict file", fix).verdicts
 
 
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is no number")
+
+
 def _read(path: Path, model: type[Model], noun: str, fix: str) -> Model:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ReportError(f"{path} is over {MAX_BYTES >> 30} GiB, too large a {noun}. {fix}")
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), parse_constant=_refuse)
     except OSError as error:
         raise ReportError(f"Cannot read {path} ({error.strerror}). {fix}") from error
     except (ValueError, RecursionError) as error:

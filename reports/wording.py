@@ -102,7 +102,8 @@ def stop_notice(report: Report) -> str | None:
 
 def warnings(report: Report) -> list[str]:
     """What a reader must know before any figure."""
-    return [*filter(None, [stop_notice(report), by_paper_rules(report) and PAPER_RULES])]
+    notices = [stop_notice(report), PAPER_RULES if by_paper_rules(report) else None]
+    return [notice for notice in notices if notice]
 
 
 def verdict(report: Report, target: Target) -> str:

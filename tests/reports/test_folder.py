@@ -42,6 +42,12 @@ def test_a_lone_surrogate_does_not_cost_the_report(tmp_path):
     assert read_report(tmp_path) == report
 
 
+def test_a_measure_that_overflowed_is_written_as_null(tmp_path):
+    found = samples.finding("a film", "film", "movie", perplexity_change=float("inf"))
+    write_report(samples.report(samples.target(findings=[found])), tmp_path)
+    assert read_report(tmp_path).targets[0].findings[0].perplexity_change is None
+
+
 def test_earlier_reports_and_verdicts_survive(tmp_path):
     (tmp_path / "verdicts.json").write_text("mine")
     written = []
@@ -127,6 +133,7 @@ def test_two_processes_lose_and_mix_nothing(tmp_path):
         (b"<!doctype html>", "not valid JSON"),
         (b"\x80\x81", "not valid JSON"),
         pytest.param(b"[" * 100_000, "not valid JSON", id="deep"),
+        (b'{"format": 1, "seconds": NaN}', "NaN is no number"),
         (b"[]", 'no "format"'),
         (b'{"format": 2}', "Upgrade text-auditor"),
         (b'{"format": 1}', "Field required"),
