@@ -153,7 +153,7 @@ class AllenWorker(Connector):
         scratch = self._resources.enter_context(tempfile.TemporaryDirectory())
         quiet = {"WANDB_MODE": "disabled", "WANDB_ERROR_REPORTING": "false", "TMPDIR": scratch}
         script = Path(__file__).with_name("allen_worker.py")
-        arguments = [self._archive, self._settings.predictor, *self._settings.include_package]
+        arguments = [str(self._archive), self._settings.predictor, *self._settings.include_package]
         return subprocess.Popen(
             [self._python, "-I", script, *arguments],  # -I keeps our modules out of its path.
             stdin=subprocess.PIPE,

@@ -20,6 +20,9 @@ _CREDENTIAL = re.compile(
 _MODEL = re.compile(r"model|version|deployment|project|label", re.IGNORECASE)
 _KEY_PREFIX = re.compile(r"(sk|pk|hf|ghp|glpat|xox.|tok|key)[-_]|.*(secret|passw|token[-_=])", re.I)
 _BEFORE_KEY = re.compile(r"(api[-_]?)?keys?|tokens?|secrets?|auth|(web)?hooks?", re.IGNORECASE)
+# In any text, so they give nothing away, and a message makes no sense without them.
+_GLUE = re.compile(r"a|an|the|is|are|be|has|no|not|of|to|in|for|and|or|must|can|too|than", re.I)
+_ECHO = re.compile(rf"\0(?:(?:[^\w\0]|_|\b(?:{_GLUE.pattern})\b)*\0)*", re.I)
 
 
 def is_credential(name: str) -> bool:
@@ -99,12 +102,14 @@ def scrub(message: str, private: Iterable[str]) -> str:
 
     def mask(found: re.Match[str]) -> str:
         word = found[0].casefold()
+        if _GLUE.fullmatch(word):
+            return found[0]
         echoed = word in words or (len(word) >= 4 and word in hidden)
         random = not found[0].isalpha() and _looks_random(found[0])
         return "\0" if echoed or random or not word.isascii() or len(word) > 32 else found[0]
 
     plain = re.sub(r"[^\W_]+", mask, "".join(c if c.isprintable() else " " for c in plain))
-    return " ".join(re.sub(r"\0([\W_]*\0)*", MASK, plain).split())[:200]
+    return " ".join(_ECHO.sub(MASK, plain).split())[:200]
 
 
 def listed(names: Iterable[object]) -> str:

@@ -12,6 +12,12 @@ from auditor.connectors.base import Facts, Price, SetupError
 Count = Annotated[int, Field(gt=0, strict=True)]
 Positive = Annotated[float, Field(gt=0, strict=True)]
 
+# The audit takes these out of a table first. They are here so that a misspelling finds them.
+_AUDIT_KEYS = (
+    *("version", "label_map"),
+    *("daily_cap", "monthly_cap", "daily_cost_cap", "monthly_cost_cap"),
+)
+
 
 class Settings(BaseModel):
     """Base of every connector's settings. An unknown key is refused."""
@@ -33,7 +39,7 @@ def read_settings(model: type[S], table: Mapping[str, object]) -> S:
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
-        known = sorted({*model.model_fields, *CommonSettings.model_fields})
+        known = sorted({*model.model_fields, *CommonSettings.model_fields, *_AUDIT_KEYS})
         near = get_close_matches(key, known, n=1)
         fix = f'Did you mean "{near[0]}"?' if near else f"It takes: {', '.join(known)}."
         raise SetupError(f'it has no setting "{key}". {fix}')

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -55,3 +57,15 @@ async def aliyun(monkeypatch):
         for name, value in {**KEYS, "AUDIT_ALIYUN_ENDPOINT": service.url}.items():
             monkeypatch.setenv(name, value)
         yield service
+
+
+@pytest.fixture
+def self_signed(tmp_path):
+    """The files of a private key and its certificate for 127.0.0.1."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    return key, certificate

@@ -21,7 +21,7 @@ NO_TELEMETRY = {
 
 def _environment(python):
     path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
-    return os.environ | NO_TELEMETRY | {"PATH": path}
+    return os.environ | NO_TELEMETRY | {"PATH": path, "PYTHONPATH": str(Path(__file__).parents[2])}
 
 
 def train_allennlp(python, folder, rows=ROWS, epochs=10):

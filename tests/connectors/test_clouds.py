@@ -1,7 +1,5 @@
 import asyncio
 import os
-import shutil
-import subprocess
 
 import grpc
 import pytest
@@ -128,22 +126,8 @@ async def test_missing_google_credentials_name_the_fix(target, google, monkeypat
         await connector.classify(ONE)
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl for a certificate")
-async def test_google_sends_its_api_key_over_tls(target, tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-addext",
-    ]
-    command += ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
+async def test_google_sends_its_api_key_over_tls(target, self_signed, monkeypatch):
+    key, certificate = self_signed
     trusting = grpc.ssl_channel_credentials(certificate.read_bytes())
     monkeypatch.setattr("grpc.ssl_channel_credentials", lambda: trusting)
     monkeypatch.setenv("AUDIT_GOOGLE_API_KEY", "right")

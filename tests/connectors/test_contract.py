@@ -52,15 +52,19 @@ ENDPOINTS = {
     ),
 }
 CLOUDS = ["google", "google:classify", "google:moderate", "aliyun", "aliyun:zh"]
+REAL_PROGRAMS = {
+    "real-allennlp-worker": ALLENNLP_PYTHON,
+    "real-allennlp-serve": ALLENNLP_PYTHON,
+    "real-mlflow": os.environ.get("AUDIT_MLFLOW_PYTHON"),
+    "real-kserve-v1": os.environ.get("AUDIT_KSERVE_PYTHON"),
+    "real-kserve-v2": os.environ.get("AUDIT_KSERVE_PYTHON"),
+}
 KINDS = [
     *ENDPOINTS,
     *CLOUDS,
     *(f"{spec} v1" for spec in CLOUDS[:3]),
     *("allennlp-url", "python", "fasttext", "hf"),
-    *(
-        pytest.param(kind, marks=pytest.mark.slow)
-        for kind in ("real-allennlp-worker", "real-allennlp-serve", "real-mlflow")
-    ),
+    *(pytest.param(kind, marks=pytest.mark.slow) for kind in REAL_PROGRAMS),
 ]
 EXPECTED = {
     "moderation": ["not flagged", "flagged"],
@@ -122,13 +126,16 @@ async def case(request, target, server, google, aliyun, tmp_path):
 
 
 async def real_program(kind, folder, stack):
-    python = os.environ.get("AUDIT_MLFLOW_PYTHON") if kind == "real-mlflow" else ALLENNLP_PYTHON
+    python = REAL_PROGRAMS[kind]
     if not python or not os.access(python, os.X_OK):
         pytest.skip("its environment is missing: see docs/targets.md")
 
     def serve(*arguments):
         return stack.enter_async_context(programs.serving(python, folder, "-m", *arguments))
 
+    if kind.startswith("real-kserve"):
+        path, config = ENDPOINTS[kind.removeprefix("real-")]
+        return await serve("tests.connectors.kserve_model") + path, config
     if kind == "real-mlflow":
         model = programs.train_mlflow(python, folder)
         url = await serve("mlflow", "models", "serve", "-m", model, "--env-manager", "local")

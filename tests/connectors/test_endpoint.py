@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import ssl
 
 import pytest
 from aiohttp import web
@@ -137,7 +138,7 @@ async def test_paths_select_labels_and_scores(target, server):
     connector = target(server.url, label_path="rows[*].class", score_path="rows[*].p", batch_size=2)
     answers = await connector.classify(ONE * 2)
     assert answers == [Answer("pos", {"pos": 0.75}), Answer("neg", {"neg": 0.5})]
-    with pytest.raises(UnreadableReplyError, match="keys {oops}"):
+    with pytest.raises(UnreadableReplyError, match="oops"):
         await connector.classify(ONE)
 
 
@@ -238,6 +239,25 @@ async def test_connections_are_not_capped_and_are_kept(target):
         for _ in range(2):
             await asyncio.gather(*(connector.classify(ONE) for _ in range(120)))
     assert len(peers) == 120
+
+
+async def test_an_unverified_server_gets_no_text(target, self_signed):
+    tls, seen = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    tls.load_cert_chain(*reversed(self_signed))
+    async with listening(recording(seen, "pos"), tls) as url:
+        with pytest.raises(FatalError, match="SSL_CERT_FILE"):
+            await target(url).classify(ONE)
+    assert seen == []
+
+
+async def test_a_proxy_is_used_except_for_loopback(target, server, monkeypatch):
+    seen = []
+    async with listening(recording(seen, "pos")) as proxy:
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("no_proxy", "other.invalid")
+        await target(server.url).classify(ONE)
+        await target("http://model.invalid/").classify(ONE)
+    assert [request.host for request, _ in seen] == ["model.invalid"]
 
 
 async def test_credentials_are_sent(target, monkeypatch):

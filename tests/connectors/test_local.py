@@ -141,6 +141,24 @@ async def test_fasttext_files(target, tmp_path):
     assert [answer.label for answer in answers] == ["negative", "not negative"]
 
 
+@pytest.mark.parametrize("qnorm", [False, True])
+async def test_fasttext_with_a_quantised_output(target, tmp_path, qnorm):
+    rows = [(f"word{number}", number) for number in range(300)]
+    model = fasttext.load_model(str(train_fasttext(tmp_path, rows)))
+    model.quantize(qout=True, qnorm=qnorm)
+    model.save_model(str(tmp_path / "model.ftz"))
+    assert len(target(f"fasttext:{tmp_path / 'model.ftz'}").facts.labels) == 300
+
+
+async def test_a_cut_fasttext_file_is_refused(target, tmp_path):
+    path = train_fasttext(tmp_path)
+    whole = path.read_bytes()
+    for length in (100, len(whole) // 2, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(SetupError, match="cut short"):
+            target(f"fasttext:{path}")
+
+
 @pytest.mark.parametrize("kind", ["fasttext", "allennlp"])
 async def test_a_file_that_is_no_model(target, tmp_path, kind):
     (tmp_path / "notes.txt").write_text("not a model")

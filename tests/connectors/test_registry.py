@@ -50,6 +50,7 @@ def test_the_flag_outranks_the_table():
         (URL, {"treshold": 0.5}, 'Did you mean "threshold"'),
         (URL, {"batchsize": 2}, 'Did you mean "batch_size"'),
         (URL, {"preset": "chat", "modle": "m", "labels": ["a", "b"]}, 'Did you mean "model"'),
+        (URL, {"daily_caps": 5}, 'Did you mean "daily_cap"'),
         (URL, {"rate": 0}, "rate = 0"),
         (URL, {"rate": float("nan")}, "rate = nan"),
         (URL, {"preset": "kserve"}, "kserve-v1"),
