@@ -10,7 +10,7 @@ from auditor.edits.tagger import part_of_speech
 BASE_TAGS = {"NN", "VB", "VBP", "JJ", "RB"}
 _UNIVERSAL = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 _VOWEL_SOUND = re.compile(
-    r"(?!uni(?![mnd])|unanim|ubiq|u[rst][aeiou]|eu|ewe|on(?:e\b|ce))[aeiou]|h(?:our|onest|onou?r|eir)"
+    r"(?!uni(?![mnd])|unanim|ubiq|u[rst][aeiou]|eu|ewe|on(?:e(?!r)|ce))[aeiou]|h(?:our|onest|onou?r|eir)"
 )
 
 

@@ -8,36 +8,41 @@ from auditor.edits.english import zipf
 from auditor.edits.passage import Passage
 from auditor.edits.swaps import Swap
 from auditor.edits.tokens import ASSETS
-from auditor.edits.untouchable import NEGATIONS
+from auditor.edits.untouchable import negated
 
 Signals = dict[str, float]
+NO_WORD_ZIPF = 7.5
+"""Stands for the empty side of an insertion or deletion."""
 
 
 def signals(passage: Passage, swap: Swap, gain: float | None) -> Signals:
     """`gain` is GPT-2's change in log-likelihood; None stands for the one to be expected."""
     # A rarer word is less likely anywhere. What is lost beyond that tells of a poor fit here.
-    expected = math.log(10) * (zipf(swap.new) - zipf(swap.old))
-    gain = expected if gain is None else gain
-    before = [passage.lower(swap.span.start - step) for step in (1, 2, 3)]
-    nouns_beside = [
-        passage.tags[at].startswith("NN")
-        for at in (swap.span.start - 1, swap.span.stop)
-        if passage.lower(at)
-    ]
+    old, new = (zipf(words) if words else NO_WORD_ZIPF for words in (swap.old, swap.new))
+    expected = math.log(10) * (new - old)
+    if gain is None or swap.pos == "opener":  # What opens a text is improbable, however apt.
+        gain = expected
+    tags = {
+        step: passage.tags[at] if passage.lower(at) else "."
+        for step, at in ((-1, swap.span.start - 1), (0, swap.span.start), (1, swap.span.stop))
+    }
     return {
         "bias": 1.0,
         "gain": min(max(gain, -15), 0) / 5,
         "misfit": min(max(expected - gain, 0), 10) / 5,
-        "rare_new": min(max(4 - zipf(swap.new), 0), 2),
-        "common_old": max(zipf(swap.old) - 4.5, 0) * (swap.pos != "x"),
+        "rare_new": min(max(4 - new, 0), 2),
+        "common_old": max(old - 4.5, 0) * (swap.pos in ("n", "v", "a", "r")),
         "rank": min(swap.rank, 4) / 4,
         "names_context": swap.names_context,
-        "negated": not NEGATIONS.isdisjoint(before),
-        "compound": swap.pos == "n" and any(nouns_beside),
+        "negated": negated(passage, swap.span.start),
+        "compound": swap.pos == "n" and "NN" in (tags[-1][:2], tags[1][:2]),
+        "bare": swap.pos == "n" and tags[0] == "NN" and not tags[-1].startswith(("DT", "JJ", "P")),
         "noun": swap.pos == "n",
         "verb": swap.pos == "v",
         "adverb": swap.pos == "r",
         "phrase": swap.pos == "x",
+        "filler": swap.pos in ("filler", "opener"),
+        "order": swap.pos == "order",
     }
 
 

@@ -79,6 +79,11 @@ class Passage:
         )
 
     @cached_property
+    def pretokenised(self) -> bool:
+        """Whether marks stand apart from their words, as in `dull , too .`"""
+        return " ," in self.text or self.text.endswith(" .")
+
+    @cached_property
     def tags(self) -> list[str]:
         return [
             tag for span in self.sentences for tag in tagger.tag([self.lower(at) for at in span])

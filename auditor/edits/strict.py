@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from auditor.edits import judge
+from auditor.edits.fillers import fillers
+from auditor.edits.order import reorderings
 from auditor.edits.passage import Passage
 from auditor.edits.reader_space import Limits, ReaderSpace
 from auditor.edits.space import Slot, Space
 from auditor.edits.swaps import Swap, swaps
+from auditor.edits.untouchable import fixed_phrases, open_tokens
 from auditor.edits.user_synonyms import UserSynonyms
 from auditor.models import fluency
 
-MIN_CONFIDENCE = 0.8
-LIMITS = Limits(per_sentence=3, per_text=6, floor=0.7)
+MIN_CONFIDENCE = 0.75
+LIMITS = Limits(per_sentence=3, per_text=6, floor=0.65)
 MAX_JUDGED = 140
 """The language model costs milliseconds a swap, so a long text has only its best ones judged."""
 _LESS_TELLING = {"n": 0.05, "x": 0.1}
@@ -29,7 +32,7 @@ class StrictRules:
 
     def space(self, text: str, *, visible_chars: int | None = None) -> Space:
         passage = Passage(text, self.protected, visible_chars)
-        offered = _shortlist(passage, swaps(passage, self.synonyms))
+        offered = _shortlist(passage, offers(passage, self.synonyms))
         gains = fluency.edit_gains(text, [swap.edit for swap in offered])
         slots = []
         for span, group in groupby(zip(offered, gains, strict=True), lambda pair: pair[0].span):
@@ -43,6 +46,16 @@ class StrictRules:
                 start, end = passage.tokens[span.start].start, passage.tokens[span[-1]].end
                 slots.append(Slot(start, end, tuple(options)))
         return ReaderSpace.of(passage, slots, LIMITS)
+
+
+def offers(passage: Passage, own: UserSynonyms | None) -> list[Swap]:
+    """All that is put to the judge, in the text's order. Spans are equal or apart."""
+    is_open, phrases = open_tokens(passage), fixed_phrases(passage)
+    found = swaps(passage, is_open, phrases, own)
+    in_phrase = {at for swap in found if len(swap.span) > 1 for at in swap.span}
+    others = (*fillers(passage, is_open), *reorderings(passage, is_open, phrases))
+    found += [swap for swap in others if swap.span.start not in in_phrase]
+    return sorted(found, key=lambda swap: swap.span.start)
 
 
 def _shortlist(passage: Passage, offered: list[Swap]) -> list[Swap]:

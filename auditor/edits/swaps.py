@@ -9,7 +9,6 @@ from auditor.edits.forms import article, cased_like, inflect, lemmas
 from auditor.edits.passage import Passage
 from auditor.edits.space import Edit
 from auditor.edits.tagger import part_of_speech
-from auditor.edits.untouchable import fixed_phrases, open_tokens
 from auditor.edits.user_synonyms import UserSynonyms
 
 MIN_USER_CLOSENESS = 0.8
@@ -17,6 +16,7 @@ ECHO_TOKENS = 8
 """A substitute may not repeat a word that stands this near."""
 _HAVE = {"have", "has", "had", "having", "'ve", "'d"}
 _PARTICLES = {"up", "out", "off", "down", "away", "back", "over"}
+_DEGREE_PHRASES = {"a bit", "a little", "a lot", "all that", "just as", "more and more", "in fact"}
 _OBJECT_TAGS = {"DT", "PRP", "PRP$"}
 
 
@@ -32,9 +32,10 @@ class Swap(NamedTuple):
     edit: Edit
 
 
-def swaps(passage: Passage, own: UserSynonyms | None) -> list[Swap]:
+def swaps(
+    passage: Passage, is_open: list[bool], phrases: list[list[range]], own: UserSynonyms | None
+) -> list[Swap]:
     """In the text's order. Where heads overlap, the first and then the longest wins."""
-    is_open, phrases = open_tokens(passage), fixed_phrases(passage)
     found: list[Swap] = []
     for at in range(len(passage.tokens)):
         if not is_open[at] or (found and at < found[-1].span.stop):
@@ -73,6 +74,8 @@ def _form(passage: Passage, entry: table.Entry, span: range) -> str | None:
     if entry.pos in "nv":
         at = span.start if entry.pos == "v" else span[-1]
         tag = passage.tags[at]
+        if entry.pos == "n" and _modifies_noun(passage, entry, span):
+            return None
         if part_of_speech(tag) != entry.pos or (
             entry.pos == "v" and not _plain_verb(passage, entry, span)
         ):
@@ -83,12 +86,19 @@ def _form(passage: Passage, entry: table.Entry, span: range) -> str | None:
         return None
     tag = passage.tags[span.start]
     fits = entry.pos in ("x", part_of_speech(tag)) or len(span) > 1
-    if entry.pos == "a" and _adjectival(passage, span.start):
+    if entry.pos == "a" and adjectival(passage, span.start):
         fits = True
     return "FW" if fits and tuple(words) == entry.head else None
 
 
-def _adjectival(passage: Passage, at: int) -> bool:
+def _modifies_noun(passage: Passage, entry: table.Entry, span: range) -> bool:
+    """The first noun of a compound seldom has a substitute: child seat, kid seat."""
+    return "+next" not in entry.guards and "".join(
+        passage.tags[span.stop : span.stop + 1]
+    ).startswith("NN")
+
+
+def adjectival(passage: Passage, at: int) -> bool:
     """A participle with no object, agent or auxiliary `have`: boring, disappointed."""
     return (
         passage.tags[at] in ("VBG", "VBN")
@@ -102,7 +112,7 @@ def _plain_verb(passage: Passage, entry: table.Entry, span: range) -> bool:
     """Not a participle that serves as an adjective, nor part of a phrasal verb."""
     at, word = span.start, passage.lower(span.start)
     before = passage.tags[at - 1] if at else "."
-    if _adjectival(passage, at) and (
+    if adjectival(passage, at) and (
         before in ("DT", "PRP$", "POS", "JJ")
         or any(other.pos == "a" for other in table.entries().get(word, ()))
     ):
@@ -119,7 +129,6 @@ def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iter
     around = range(span.start - ECHO_TOKENS, span.stop + ECHO_TOKENS)
     near = {passage.lower(at) for at in around if at not in span}
     beside = {passage.lower(span.start - 1), passage.lower(span.stop)}
-    before_pronoun = "PRP" in passage.tags[span.stop : span.stop + 1]
     if len(old) > 3 and old in near:
         return  # A repeated word is repeated on purpose.
     for rank, substitute in enumerate(entry.substitutes):
@@ -129,13 +138,28 @@ def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iter
         words = new.split()
         if any(word in (near if len(word) > 3 else beside) for word in words):
             continue
-        if entry.pos == "v" and before_pronoun and words[-1] in _PARTICLES:
+        if len(words) > 1 and not _phrase_fits(passage, span, entry.pos, words):
             continue
-        if edit := _edit(passage, span, new):
+        if edit := replacement(passage, span, new, "synonym"):
             yield Swap(span, old, new, entry.pos, rank, entry.names_context(), edit)
 
 
-def _edit(passage: Passage, span: range, new: str) -> Edit | None:
+def _phrase_fits(passage: Passage, span: range, pos: str, words: list[str]) -> bool:
+    """A phrase cannot stand everywhere that one word can."""
+    following = "".join(passage.tags[span.stop : span.stop + 1])
+    if pos == "v":
+        return not (following == "PRP" and words[-1] in _PARTICLES)
+    if pos == "a":
+        return words[0] in ("more", "most", "less", "least", "very") or not following.startswith(
+            "NN"
+        )
+    if pos == "r":
+        beside = (passage.lower(span.start - 1), passage.lower(span.stop))
+        return " ".join(words) in _DEGREE_PHRASES or not all(word[:1].isalnum() for word in beside)
+    return True
+
+
+def replacement(passage: Passage, span: range, new: str, kind: str) -> Edit | None:
     """The edit in the original's letter case, reaching back to an article that must change."""
     start, end = passage.tokens[span.start].start, passage.tokens[span[-1]].end
     written = cased_like(passage.text[start:end], new)
@@ -152,4 +176,4 @@ def _edit(passage: Passage, span: range, new: str) -> Edit | None:
             else cased_like(old.text[0], article(new))
         )
         start, written = old.start, mended + passage.text[old.end : start] + written
-    return Edit(start, end, written, "synonym", 1.0)
+    return Edit(start, end, written, kind, 1.0)

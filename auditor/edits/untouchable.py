@@ -50,6 +50,11 @@ def open_tokens(passage: Passage) -> list[bool]:
     return result
 
 
+def negated(passage: Passage, at: int) -> bool:
+    """Whether a negation stands just before this token."""
+    return any(passage.lower(at - step) in NEGATIONS for step in (1, 2, 3))
+
+
 def is_dictionary_word(word: str) -> bool:
     return all(part in lexicon.entries("words") for part in word.split("-"))
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -75,7 +76,7 @@ def read_synonyms(path: Path) -> UserSynonyms:
         raise InputError(
             f"--synonyms {path} is not UTF-8 text. Save it as UTF-8: {_FORMS}."
         ) from None
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read --synonyms {path} ({error}). Check the path.") from None
     if len(content) > MAX_CHARS:
         raise InputError(f"--synonyms {path} is over {MAX_CHARS:,} characters. Keep fewer words.")
