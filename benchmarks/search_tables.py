@@ -1,6 +1,5 @@
 """The tables and the plot of docs/searches.md, from the runs that are kept."""
 
-from functools import cache
 from statistics import geometric_mean
 
 from benchmarks import beside_textattack
@@ -18,7 +17,6 @@ Ratio = float | str
 """A text says why there is no figure."""
 
 
-@cache
 def pooled(setting: Setting, search: str, labelled: bool = True) -> dict[int, list[Result]]:
     """The results of all seeds, at each limit for which all have run."""
     found = {}
@@ -29,7 +27,6 @@ def pooled(setting: Setting, search: str, labelled: bool = True) -> dict[int, li
     return found
 
 
-@cache
 def curve(setting: Setting, search: str) -> list[Point]:
     runs = pooled(setting, search).items()
     if search == "guided":
@@ -39,7 +36,7 @@ def curve(setting: Setting, search: str) -> list[Point]:
 
 def cost(setting: Setting, search: str, tde_limit: int = GOAL_LIMIT) -> Ratio:
     """Queries an example with which `search` matches what TDE has at `tde_limit`."""
-    if not curve(setting, search) or not curve(setting, "tde"):
+    if not pooled(setting, search) or not pooled(setting, "tde"):
         return NOT_MEASURED
     goal = at_limit(pooled(setting, "tde")[plan.TOP_LIMIT], tde_limit)
     match = cheapest(curve(setting, search), goal)

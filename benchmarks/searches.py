@@ -5,12 +5,14 @@ Finished runs are kept in benchmarks/work/runs, so the command resumes where it 
 
 import argparse
 from functools import cache
+from itertools import chain
 
 from auditor.edits import rules_for
 from auditor.edits.space import Space
 from auditor.searches import NAMES
 from benchmarks import search_plan as plan
-from benchmarks.search_tables import write_docs
+from benchmarks.runs import Setting
+from benchmarks.search_tables import GOAL_LIMIT, against_tde, unlabelled, write_docs
 
 PARTS = (*plan.SETTINGS, "strict")
 
@@ -27,11 +29,19 @@ class RememberedStrictRules:
         return self._space(text, visible_chars=visible_chars)
 
 
-def run_paper_rules(part: str, search: str, *, again: bool) -> None:
+def run_paper_rules(setting: Setting, search: str, limits: list[int], *, again: bool) -> None:
+    """Without `limits`, raise the limit until TDE is matched, then go straight to the top one."""
     for labelled in (True, False) if search == "guided" else (True,):
-        for runs in plan.paper_runs(plan.SETTINGS[part], search, labelled=labelled):
-            for run in runs:
-                run.make(again=again)
+        planned = plan.paper_runs(setting, search, labelled=labelled)
+        for run in chain.from_iterable(planned) if again else ():
+            run.path.unlink(missing_ok=True)
+        for runs in planned:
+            limit = runs[0].limit
+            ratio = against_tde(setting, GOAL_LIMIT) if labelled else unlabelled(setting)
+            wanted = search != "guided" or isinstance(ratio, str)
+            if limit in limits if limits else wanted or (labelled and limit == plan.TOP_LIMIT):
+                for run in runs:
+                    run.make()
 
 
 def run_strict_rules(searches: list[str], *, again: bool) -> None:
@@ -47,6 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="none: only write")
     parser.add_argument("--searches", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--limits", nargs="+", type=int, default=[], choices=plan.GUIDED_LIMITS)
     parser.add_argument("--again", action="store_true", help="make kept runs anew")
     arguments = parser.parse_args()
     for part in arguments.parts:
@@ -54,7 +65,9 @@ def main() -> None:
             run_strict_rules(arguments.searches, again=arguments.again)
         else:
             for search in arguments.searches:
-                run_paper_rules(part, search, again=arguments.again)
+                run_paper_rules(
+                    plan.SETTINGS[part], search, arguments.limits, again=arguments.again
+                )
     write_docs()
 
 
