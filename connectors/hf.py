@@ -28,12 +28,13 @@ class HfConnector(Connector):
         details = {
             "device": model.device.type,
             "precision": model.fast.precision,
+            "close_call": str(model.fast.close_call),
             "max_tokens": str(model.max_tokens),
             **model.head.details,
         }
         self.facts = Facts(
             name=f"hf:{name_or_dir}",
-            identity=f"hf {model.fingerprint} {model.fast.close_call} {details}",
+            identity=f"hf {model.fingerprint} {details}",
             pinned=True,
             remote=False,
             approximate=model.fast is not model.own,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -81,13 +82,12 @@ class Classifier:
         return results
 
     def visible_chars(self, query: Query) -> int:
-        if not _is_unicode(query):
+        if not _is_unicode(query) or not self._overflows(query, len(query.text)):
             return len(query.text)
-        if not self._tokenizer.is_fast:  # It gives no offsets.
-            ends = range(1, len(query.text) + 1)
-            return bisect_right(ends, False, key=lambda end: self._overflows(query, end))
-        if not self._overflows(query, len(query.text)):
-            return len(query.text)
+        if not self._tokenizer.is_fast:  # It gives no offsets, so try the ends of words.
+            ends = [0, *(word.end() for word in re.finditer(r"[a-zA-Z0-9']+|\S", query.text))]
+            fitting = bisect_right(ends, False, 1, key=lambda end: self._overflows(query, end))
+            return ends[fitting - 1]
         kept = self._encode([query], return_offsets_mapping=True)
         part = 0 if query.context is None else 1
         spans = zip(kept["offset_mapping"][0], kept.sequence_ids(0), strict=True)

@@ -1,0 +1,102 @@
+import pytest
+import torch
+import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from auditor.connectors import int8
+from auditor.connectors.hf_batches import Batcher
+from auditor.connectors.hf_packing import pack
+from tests.models import tiny
+
+CPU = torch.device("cpu")
+needs_int8 = pytest.mark.skipif(not int8.available(), reason="no 8-bit kernel on this processor")
+token_rows = st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=9), min_size=1, max_size=20)
+
+
+def with_outliers(rows):
+    inputs = torch.randn(rows, 256)
+    inputs[:, 3] = inputs[:, 3] * 20 + 200
+    return inputs
+
+
+def total(batch):
+    return (batch["input_ids"] * batch["attention_mask"]).sum(1)
+
+
+@needs_int8
+def test_a_channel_that_runs_large_does_not_drown_the_others():
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(300, 256), torch.randn(300), with_outliers(50)
+    weight[:, 3] /= 20
+    exact = inputs @ weight.T + bias
+    error = int8.Int8Linear(weight, bias, with_outliers(64))(inputs) - exact
+    assert error.std() < 0.025 * exact.std(0).mean()
+
+
+@needs_int8
+def test_the_largest_products_do_not_saturate():
+    sample = torch.linspace(-1, 1, 33)[:, None].expand(-1, 256)
+    inputs = torch.ones(1, 256)
+    inputs[0, 0] = 0
+    result = int8.Int8Linear(torch.ones(64, 256), None, sample)(inputs)
+    assert result[0].tolist() == pytest.approx([255] * 64, abs=0.01)
+
+
+@needs_int8
+@pytest.mark.parametrize("threads", [1, 3, 5])
+def test_a_rows_result_is_the_same_in_any_batch_and_with_any_threads(threads):
+    torch.manual_seed(0)
+    weight, sample, inputs = torch.randn(768, 256), with_outliers(64), with_outliers(201)
+    alone = torch.stack([int8.Int8Linear(weight, None, sample)(row) for row in inputs[::50]])
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        together = int8.Int8Linear(weight, None, sample)(inputs)
+    finally:
+        torch.set_num_threads(before)
+    assert torch.equal(together[::50], alone)
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "electra", "roberta"])
+def test_packing_changes_no_real_tokens_state(kind, tmp_path):
+    folder = tiny.save(tmp_path, kind)
+    model = transformers.AutoModel.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    batch = tokenizer(tiny.TEXTS, padding=True, return_tensors="pt")
+    real = batch["attention_mask"].bool()
+    with torch.no_grad():
+        before = model(**batch).last_hidden_state
+        packed = pack(model)
+        assert torch.allclose(model(**batch).last_hidden_state[real], before[real], atol=1e-4)
+        packed.first_only = True
+        assert torch.allclose(model(**batch).last_hidden_state, before[:, :1], atol=1e-4)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(token_rows, st.integers(1, 40), st.sampled_from([None, 0, 7]))
+def test_batches_keep_the_order_and_the_limit(rows, max_tokens, pad_id):
+    def forward(batch):
+        assert batch["input_ids"].numel() <= max_tokens or len(batch["input_ids"]) == 1
+        assert pad_id is not None or batch["attention_mask"].all()
+        return total(batch)
+
+    result = Batcher(CPU, max_tokens, pad_id).run(forward, {"input_ids": rows})
+    assert result.tolist() == [sum(row) for row in rows]
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS out of memory")])
+def test_batches_shrink_after_running_out_of_memory_and_stay_small(error):
+    sizes = []
+
+    def forward(batch):
+        sizes.append(len(batch["input_ids"]))
+        if batch["input_ids"].numel() > 8:
+            raise error
+        return total(batch)
+
+    batcher = Batcher(CPU, 1000, 0)
+    assert batcher.run(forward, {"input_ids": [[1, 2]] * 16}).tolist() == [3] * 16
+    assert sizes == [16, 8, 4, 4, 4, 4]
+    with pytest.raises(RuntimeError):
+        batcher.run(forward, {"input_ids": [[1] * 9]})
