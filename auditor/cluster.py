@@ -125,7 +125,7 @@ def _join(address: str) -> None:
                 raise ValueError("it is not of the form HOST:PORT")
             socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
         ray.init(address=address, log_to_driver=False, logging_level="error")
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, RayError) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
         raise InputError(
             f'Cannot join a Ray cluster at "{redact(address)}": {reason}. '

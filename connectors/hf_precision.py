@@ -23,9 +23,9 @@ PROBES = (
     "A slow, strange and quiet film.",
 )
 # Near the boundary, errors reach several times their mean on the probes.
-CLOSE_CALL_ERRORS = 4
+CLOSE_CALL_ERRORS = 6
 CLOSE_CALL_STEP = 0.125
-MAX_CLOSE_CALL = 2.0
+MAX_CLOSE_CALL = 3.0
 
 
 class Runner(NamedTuple):
