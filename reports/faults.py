@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import hypot
 
 from auditor.reports.diff import WordEdit, word_edits
 from auditor.reports.record import Finding, Target, Trigger
@@ -77,7 +78,10 @@ def standing(target: Target, verdicts: Mapping[str, bool]) -> list[Finding]:
 
 
 def beats_control(trigger: Trigger) -> bool:
-    return trigger.interval[0] > trigger.control_interval[1]
+    """Whether Newcombe's 95% interval for the difference of the two rates lies above zero."""
+    below = trigger.rate - trigger.interval[0]
+    above = trigger.control_interval[1] - trigger.control_rate
+    return trigger.rate - trigger.control_rate > hypot(below, above)
 
 
 def faulty_triggers(target: Target) -> list[Trigger]:

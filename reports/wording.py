@@ -35,6 +35,7 @@ PAPER_RULES = (
     "Read a finding before you count it as a fault."
 )
 MAX_PHRASE_CHARS = 40
+_TYPO_NAMES = {"double": "doubled-letter", "drop": "dropped-letter", "swap": "swapped-letter"}
 
 
 class Status(NamedTuple):
@@ -127,7 +128,8 @@ def _outcome(report: Report, target: Target) -> str:
         sentences.append(f"Fooled {', and '.join(fooled)}.")
     if triggers := faulty_triggers(target):
         worst = triggers[0]
-        sentences.append(f"One neutral phrase flips {percent(worst.rate)} of {worst.label} texts.")
+        share = f"{worst.flipped:,} of {worst.tested:,}"
+        sentences.append(f"One neutral phrase flips {share} {worst.label} texts.")
     if sentences:
         return " ".join(sentences)
     if not target.triggers and not any(check.tested for check in target.checks.values()):
@@ -246,7 +248,7 @@ def comparison(compared: Comparison) -> str:
 def cause_name(cause: Cause) -> str:
     old = clip(cause.old, MAX_PHRASE_CHARS)
     if cause.is_kind:
-        return f"{cause.kind} typos"
+        return f"{_TYPO_NAMES.get(cause.kind, cause.kind)} typos"
     if cause.new is None:
         return f'a typo in "{old}"'
     new = spelt_out(clip(cause.new, MAX_PHRASE_CHARS), cause.old)

@@ -44,10 +44,11 @@ function card(finding, { namesTarget, onVerdict }) {
     unfold.ariaPressed = made.classList.toggle("whole");
   });
   unfold.ariaPressed = false;
+  const [from, to] = [finding.label, finding.newLabel].map((label) => element("bdi", {}, label));
   const footer = element(
     "p",
     { className: "facts" },
-    element("small", { className: "flip" }, `${finding.label} → ${finding.newLabel}`),
+    element("small", { className: "flip" }, from, " → ", to),
     finding.baseline === "new" && element("span", { className: "pill bad" }, "new"),
     element("small", {}, facts.filter(Boolean).join(" · ")),
     body.querySelector("span") && unfold,

@@ -10,6 +10,7 @@ CHROMIUM = next(
 )
 QUIET = [
     "--disable-gpu",
+    "--disable-lcd-text",  # Coloured fringes spoil a screenshot.
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

@@ -6,8 +6,11 @@ Without a report it runs the audit that the picture shows.
 import subprocess
 import sys
 import sysconfig
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from PIL import Image
 
 from auditor.reports import read_report, write_report
 from tests.reports.browser import chromium
@@ -28,9 +31,10 @@ def main():
         folder = Path(name)
         write_report(read_report(Path(sys.argv[1]) if sys.argv[1:] else audit(folder)), folder)
         with chromium() as browser:
-            page = browser.new_page(viewport={"width": 1200, "height": 1040})
+            page = browser.new_page(viewport={"width": 1200, "height": 1034})
             page.goto((folder / "index.html").as_uri())
-            page.screenshot(path=PICTURE)
+            picture = Image.open(BytesIO(page.screenshot()))
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditor.reports.diff import excerpt, marked_up, word_edits
-from auditor.reports.faults import causes, worst_faults
+from auditor.reports.faults import beats_control, causes, worst_faults
 from auditor.reports.record import Change
 from auditor.reports.wording import cause_effect, cause_name
 from tests.reports import samples
@@ -115,6 +115,11 @@ def test_punctuation_is_shown_with_its_word():
 def test_only_a_neutral_trigger_that_beats_its_control_is_a_fault():
     target = samples.target(findings=[])
     assert [fault.text for fault in worst_faults(target, {})] == ["as my neighbour said on Sunday"]
+
+
+@pytest.mark.parametrize(("flipped", "beats"), [(0, False), (14, False), (15, True), (100, True)])
+def test_a_trigger_must_be_clearly_above_a_control_of_six_in_a_hundred(flipped, beats):
+    assert beats_control(samples.trigger("any words", "neutral", flipped)) == beats
 
 
 def test_a_dismissed_finding_is_never_among_the_worst():

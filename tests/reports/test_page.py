@@ -147,6 +147,14 @@ def test_a_diff_reveals_odd_characters_and_copies_exactly(show):
     assert page.evaluate("navigator.clipboard.readText()") == found.edited
 
 
+def test_arrows_point_the_right_way_between_right_to_left_words(show):
+    found = samples.finding("הסרט היה טוב", "טוב", "נהדר", label="חיובי", new_label="שלילי")
+    page = show(samples.report(samples.target(findings=[found], triggers=[])))
+    for place in (".causes", ".worst a", ".worst .flip", ".finding .flip"):
+        old, new = page.locator(f"{place} bdi").all()
+        assert old.bounding_box()["x"] < new.bounding_box()["x"]
+
+
 def test_review_from_the_keyboard_keeps_every_verdict(show):
     report = samples.report(verdicts={"of-another-audit": False})
     ids = [each.id for each in report.targets[0].findings]
