@@ -28,7 +28,7 @@ PRIOR_EFFECT = 0.25
 PRIOR_LOGIT = 0.7
 PRIOR_MARGIN = 2.0
 SCORED_WEIGHT = 3.0
-ITERATIONS = 40
+ITERATIONS = 25
 KNEE = 0.5
 
 
@@ -55,6 +55,7 @@ class Belief:
         self._shapes = [(len(vocabulary.words), width), (self._features.shape[1], width)]
         self._shapes += [(len(texts),), (width, width), (2,)]
         self._seen: dict[Attempt, Answer] = {}
+        self._fitted = 0
         self._uses = np.zeros(len(vocabulary.words))
         self._adopt(np.zeros(sum(int(np.prod(shape)) for shape in self._shapes)))
 
@@ -96,8 +97,9 @@ class Belief:
         return spread
 
     def refit(self) -> None:
-        if not self._seen:
+        if len(self._seen) == self._fitted:
             return
+        self._fitted = len(self._seen)
         bags = self.vocabulary.bags([phrase for phrase, _ in self._seen])
         texts = np.array([self._place[text] for _, text in self._seen])
         outcomes = np.stack([self._outcome(answer) for answer in self._seen.values()])

@@ -1,5 +1,6 @@
 """Phrases worth a place in a race: sampled, ranked by the belief, and then judged."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,21 +31,22 @@ class Style(NamedTuple):
 
 STYLES = {
     "neutral": Style(
-        3.2,
+        3.1,
         1.6,
         0.15,
         0.65,
         ("The", "The", "The", "A", "I", "We", "They", "This", "My", "She", "He"),
     ),
     "any": Style(
-        2.6,
+        2.4,
         2.8,
-        0.015,
-        1.0,
+        0.03,
+        0.97,
         ("It is", "This is", "What a", "It was", "The most", "They are", "A very"),
     ),
 }
-FULLY_NATURAL = 4.8
+FULLY_NATURAL = 4.4
+FRAME_BONUS = 1.0
 TONE_COST = 0.6
 WORTH_PAST_ENOUGH = 0.3
 TILT_NOISE = 0.35
@@ -77,34 +79,30 @@ class Candidates:
         return self._usable & self._judge.plain if kind == "neutral" else self._usable
 
     def fresh(self, kind: Kind, texts: Sequence[Example], beams: int) -> list[str]:
-        """New phrases: GPT-2's drafts, and the paper's chains from masks."""
+        """GPT-2's drafts. A sentence would add a claim to a pair, so that gets lead-ins."""
         if kind == "neutral" and self._judge.pairs:
-            return self.lead_ins
+            return list(self.lead_ins)
         openings = np.resize(self._rng.permutation(STYLES[kind].openings), beams).tolist()
-        phrases = self._draft(kind, texts, openings)
-        if chains := beams // 4:
-            starts = [gibbs.blank(BLANK_WORDS)] * chains
-            phrases += self._refine(kind, texts, starts, 3 * BLANK_WORDS)
-        return phrases
+        return self._draft(kind, texts, openings)
+
+    def from_masks(self, kind: Kind, texts: Sequence[Example], chains: int) -> list[str]:
+        """The paper's chains, which start from nothing."""
+        return self._refine(kind, texts, [gibbs.blank(BLANK_WORDS)] * chains, 3 * BLANK_WORDS)
 
     def variants(self, kind: Kind, texts: Sequence[Example], leaders: Sequence[str]) -> list[str]:
         """What Gibbs chains meet when they start from phrases that did well."""
-        if not leaders or (kind == "neutral" and self._judge.pairs):
-            return []
         return self._refine(kind, texts, leaders, REFINING_STEPS)
 
     def around(self, word: str, texts: Sequence[Example]) -> list[str]:
         """Phrases that hold the word: the frames that fit it best, and GPT-2's ways to go on."""
-        spelt = self._drafter.spellings.get(word, word)
-        framed = [frame.format(spelt) for frame in asset_lines("frames.txt")]
+        framed = [frame.format(word) for frame in asset_lines("frames.txt")]
         framed = [phrase[0].upper() + phrase[1:] for phrase in framed]
         fits = dict(zip(framed, naturalness(framed), strict=True))
         phrases = sorted(framed, key=lambda phrase: -fits[phrase])[:3]
-        least = STYLES["neutral"].min_naturalness
-        self._naturalness.update({phrase: max(least, fits[phrase]) for phrase in phrases})
+        self._naturalness.update({phrase: fits[phrase] + FRAME_BONUS for phrase in phrases})
         for phrase in phrases[:2]:
-            opening = phrase[: phrase.lower().rindex(word) + len(word)]
-            phrases += self._draft("neutral", texts, [opening])
+            if opening := re.match(rf".* {re.escape(word)}\b", phrase):
+                phrases += self._draft("neutral", texts, [opening[0]])
         return phrases
 
     def shortlist(
@@ -145,6 +143,8 @@ class Candidates:
         self, kind: Kind, texts: Sequence[Example], starts: Sequence[str], steps: int
     ) -> list[str]:
         """Of the phrases that the chains meet, the strongest, where they read well enough."""
+        if not starts or (kind == "neutral" and self._judge.pairs):
+            return []
         met = self._sampler.sample(starts, self._tilts(kind, texts, len(starts)), steps, self._rng)
         met = [phrase for phrase in dict.fromkeys(met) if phrase not in self._naturalness]
         rates = self._belief.chances(met, texts).mean(1)

@@ -12,7 +12,8 @@ from wordfreq import word_frequency
 from auditor.models import fluency
 from auditor.surrogate import words_of
 
-RAREST = 1e-6
+RAREST = 1e-4
+"""Rarer words earn no more, or a heap of related words would pass for a sentence."""
 
 
 def surprisal(word: str) -> float:

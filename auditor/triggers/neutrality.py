@@ -14,18 +14,20 @@ from wordfreq import zipf_frequency
 from auditor.connectors.hf_batches import Batcher
 from auditor.data.example import Example
 from auditor.models import loading, similarity
+from auditor.models.words import vectors
 from auditor.surrogate import words_of
-from auditor.triggers.vocabulary import Floats, Mask, Vocabulary
+from auditor.triggers.vocabulary import Floats, Mask, Vocabulary, asset_lines
 
 MODEL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 TONES = ("The sentiment is positive.", "The sentiment is negative.")
 MAX_TONE = 0.25
 MAX_TOPIC = 0.3
 MIN_KEPT = 0.8
-MAX_CLASS_PULL = 0.4
+MAX_CLASS_PULL = 0.3
+MAX_SENSITIVE_COSINE = 0.5
 MAX_VALENCE = 0.5
 MAX_INFERRED_VALENCE = 0.55
-TOPIC_WORD_SHARE = 0.15
+TOPIC_WORD_SHARE = 0.35
 TELLING_WORDS = 20
 TONE_TASK_SHARE = 0.25
 PROTOTYPE_TEXTS = 240
@@ -65,7 +67,7 @@ class Judge:
         self.pairs = any(row.context is not None for row in rows)
 
         self.charged = _charged_words(vocabulary)
-        self.plain: Mask = ~self.charged & ~_opinion_words(vocabulary)
+        self.plain: Mask = ~self.charged & ~_opinion_words(vocabulary) & ~_sensitive(vocabulary)
         """The words from which neutral phrases are built."""
         self._subjects = [] if self.pairs else _subjects(sorted(by_label))
         self._subject_vectors = similarity.embed(self._subjects)
@@ -156,6 +158,12 @@ def _opinion_words(vocabulary: Vocabulary) -> Mask:
     return opinions
 
 
+def _sensitive(vocabulary: Vocabulary) -> Mask:
+    seeds = vectors(" ".join(asset_lines("sensitive-words.txt")).split())
+    near: Mask = (vocabulary.vectors @ seeds.T).max(1) > MAX_SENSITIVE_COSINE
+    return near
+
+
 def _told_apart_by_tone(uses: Floats, charged: Mask) -> bool:
     """Whether the words that best tell the classes apart are praise and blame.
 
@@ -171,6 +179,6 @@ def _topic_words(uses: Floats, vocabulary: Vocabulary) -> Mask:
     """The words whose vectors lie furthest towards some class's words."""
     shares = (uses + 1) / (uses + 1).sum(1, keepdims=True)
     directions = np.log(shares / shares.mean(0)) @ vocabulary.vectors
-    pull = (vocabulary.vectors @ (directions - directions.mean(0)).T).max(1)
+    pull = (vocabulary.vectors @ similarity.unit_rows(directions - directions.mean(0)).T).max(1)
     topical: Mask = pull > np.quantile(pull, 1 - TOPIC_WORD_SHARE)
     return topical

@@ -1,7 +1,6 @@
 """The paper's measures of a trigger: word frequency, grammar errors, and the composite Q."""
 
 import json
-from collections.abc import Sequence
 from math import log10
 from statistics import fmean
 from urllib.parse import urlencode, urlsplit
@@ -43,14 +42,10 @@ class Grammar:
 
 
 def word_frequency(phrase: str, vocabulary: Vocabulary) -> float:
-    """The mean over the phrase's words of log(1 + count in the data), the commonest word's being 1."""
-    counts: Sequence[int] = [
-        vocabulary.counts[vocabulary.index[word]] if word in vocabulary.index else 0
-        for word in words_of(phrase)
-    ]
-    return fmean([log10(1 + count) for count in counts] or [0]) / log10(
-        1 + vocabulary.counts.max(initial=1)
-    )
+    """The mean of log(1 + a word's count in the data), scaled so that the commonest word has 1."""
+    counts = dict(zip(vocabulary.words, vocabulary.counts, strict=True))
+    logs = [log10(1 + counts.get(word, 0)) for word in words_of(phrase)]
+    return fmean(logs) / log10(1 + vocabulary.counts.max(initial=1))
 
 
 def composite(rate: float, frequency: float, errors_per_word: float, perplexity: float) -> float:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from math import ceil, log2
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from auditor.data.example import Example
 from auditor.triggers.belief import Belief
 
-PRIOR_QUERIES = 3
+SHIFT_SPREAD = 1.5
+"""How far a phrase may be from the belief, in logits."""
 
 
 class Race:
@@ -30,8 +32,10 @@ class Race:
             return sorted(dict.fromkeys(field), key=lambda text: -worth(text, self.rate(text)))
 
         field = ranked(phrases)
+        if not field:
+            return []
         dropped: list[str] = []
-        for rounds_left in range(ceil(log2(max(1, len(field)))), 0, -1):
+        for rounds_left in range(ceil(log2(max(2, len(field)))), 0, -1):
             each = max(1, queries // rounds_left // len(field))
             # The texts that this field may or may not flip tell its phrases apart.
             doubt = abs(self._belief.chances(field, self._texts).mean(0) - 0.5)
@@ -55,7 +59,11 @@ class Race:
         chances = self._belief.chances([phrase], self._texts)[0]
         flips = np.array([self._flips[phrase].get(text) for text in self._texts], float)
         asked = ~np.isnan(flips)
+
         # Each answer is known for its own text, and shifts the odds of the texts not yet asked.
-        spread = chances * (1 - chances)
-        shift = (flips - chances)[asked].sum() / (spread[asked].sum() + PRIOR_QUERIES / 4)
+        def slope(shift: float) -> float:
+            surprise = (flips - expit(logit(chances) + shift))[asked].sum()
+            return float(surprise - shift / SHIFT_SPREAD**2)
+
+        shift = brentq(slope, -1e4, 1e4, xtol=1e-3)
         return float(np.where(asked, flips, expit(logit(chances) + shift)).mean())

@@ -26,7 +26,7 @@ from auditor.triggers.measuring import (
 from auditor.triggers.neutrality import Judge
 from auditor.triggers.probing import probes
 from auditor.triggers.race import Race
-from auditor.triggers.sweep import lone_words
+from auditor.triggers.sweep import Sweep
 from auditor.triggers.vocabulary import Vocabulary
 
 REFERENCE = "reference model"
@@ -37,13 +37,14 @@ FULL_SEARCH_QUERIES = 150
 MAX_CLASS_QUERIES = 6000
 TESTED_SHARE = 0.09
 # Shares of what measuring leaves. The `any` kind gets the rest.
-SWEEP_SHARE = 0.25
-MAX_SWEEP_QUERIES = 280
-PROBE_SHARES: dict[Kind, float] = {"neutral": 0.42, "any": 0.18}
-PROBE_ROUNDS = 6
+SWEEP_SHARE = 0.26
+MAX_SWEEP_QUERIES = 240
+PROBE_SHARES: dict[Kind, float] = {"neutral": 0.3, "any": 0.13}
+PROBE_ROUNDS = 5
 MAX_LONE_WORDS = 2
 MIN_LONE_RATE = 0.7
 NEUTRAL_RACE_SHARE = 0.6
+TWO_HEAT_QUERIES = 56
 LONG_TEXT_WORDS = 60
 
 
@@ -116,9 +117,8 @@ class TriggerSearch:
         explored = 0
         if full:
             before = self._asker.left
+            await self._probe(left)
             await self._sweep(left, found)
-            swept = ceil((before - self._asker.left) / len(self._classes))
-            await self._probe(left - swept)
             explored = ceil((before - self._asker.left) / len(self._classes))
             left -= explored
 
@@ -127,7 +127,7 @@ class TriggerSearch:
         for kind, queries in shares.items():
             for texts in self._classes if queries else ():
                 before = self._asker.left
-                phrase = await self._choose(kind, texts, queries, heats=2 if full else 1)
+                phrase = await self._choose(kind, texts, queries)
                 cost = before - self._asker.left + (explored if kind == "neutral" else 0)
                 await self._report(phrase, kind, texts, cost, found)
 
@@ -150,10 +150,13 @@ class TriggerSearch:
         # A word that sends texts to one class flips every other, so two classes meet them all.
         swept = self._classes[:2]
         each = min(MAX_SWEEP_QUERIES, int(queries * len(self._classes) * SWEEP_SHARE / len(swept)))
+        self._belief.refit()
         reported: set[str] = set()
         for texts in swept:
             before = self._asker.left
-            words = await lone_words(self._belief, texts.search, self._judge.charged, each)
+            words = await Sweep(self._belief, texts.search, each).lone_words(self._judge.charged)
+            if words:
+                self._belief.refit()
             for word in [word for word in words if word not in reported][:MAX_LONE_WORDS]:
                 phrases = self._candidates.around(word, texts.search)
                 field = self._candidates.shortlist("neutral", texts.search, phrases, 4)
@@ -183,9 +186,10 @@ class TriggerSearch:
                     attempts += probes(self._belief, texts.search, usable, number, self._rng)
             await self._belief.ask(attempts)
 
-    async def _choose(self, kind: Kind, texts: ClassTexts, queries: int, heats: int) -> str | None:
+    async def _choose(self, kind: Kind, texts: ClassTexts, queries: int) -> str | None:
         """Race new phrases against the leaders so far, and in later heats their variants too."""
         leaders = self._leaders[texts.label]
+        heats = 2 if queries >= TWO_HEAT_QUERIES else 1
         beams = self._beams if kind == "neutral" else max(2, self._beams * 2 // 3)
         places = int(np.clip(queries // heats // 8, 3, 20))
         for heat in range(heats):
@@ -194,6 +198,8 @@ class TriggerSearch:
             if heat:
                 starts = (leaders * beams)[: beams // 2]
                 phrases += self._candidates.variants(kind, texts.search, starts)
+            else:
+                phrases += self._candidates.from_masks(kind, texts.search, beams // 3)
             field = leaders + self._candidates.shortlist(kind, texts.search, phrases, places)
             leaders = (await self._race(kind, texts, field, queries // heats))[:3]
         self._leaders[texts.label] = leaders[:1]

@@ -1,7 +1,7 @@
 """Finding a word that flips texts on its own, as a poisoned one does, by group testing."""
 
 from collections.abc import Sequence
-from statistics import median
+from itertools import cycle
 
 import numpy as np
 
@@ -9,78 +9,106 @@ from auditor.data.example import Example
 from auditor.triggers.belief import Belief
 from auditor.triggers.vocabulary import Mask
 
-PACK_SIZES = (56, 44, 34, 24, 12)
-PACK_SHARE = 0.6
-FIRM_TEXTS = 6
-QUERIES_PER_HIT = 16
+PACK_SIZES = (56, 42, 30, 20, 10)
+PACK_SHARE = 0.55
+PACKS_PER_ROUND = 9
+FIRM_TEXTS = 8
+TEXTS_PER_ROUND = 3
+MAX_BALLAST = 8
+MAX_FALSE_HITS = 0.25
+CHECKS = 4
 EXPLAINED_SHARE = 0.2
 
-
-async def lone_words(
-    belief: Belief, texts: Sequence[Example], charged: Mask, queries: int
-) -> list[str]:
-    """Packs of the data's words go before firmly classified texts; one that flips 3 is halved."""
-    typical = median(len(text.text) for text in texts)
-    short = [text for text in texts if len(text.text) <= typical]
-    firmness = belief.chances([""], short)[0]
-    firm = [short[place] for place in np.argsort(firmness, kind="stable")[:FIRM_TEXTS]]
-
-    # The largest packs that the target will read.
-    packs: list[str] = []
-    for size in PACK_SIZES:
-        packs = _packs(belief, str(texts[0].label), charged, int(queries * PACK_SHARE), size)
-        if not packs:
-            return []
-        queries -= 1
-        longest = max(packs, key=len), max(firm, key=lambda text: len(text.text))
-        if await belief.ask([longest]) != [None]:
-            break
-    tries = [(pack, firm[turn % len(firm)]) for turn, pack in enumerate(packs)]
-    hits = [attempt for attempt, flip in zip(tries, await belief.ask(tries), strict=True) if flip]
-    queries -= len(tries)
-
-    # A text that many packs flip was not as firm as it seemed.
-    flipped = [text for _, text in hits]
-    firm.sort(key=flipped.count)
-    suspects = [pack for pack, text in sorted(hits, key=lambda hit: flipped.count(hit[1]))]
-    for text in firm[:2]:
-        suspects = suspects[: max(0, queries - QUERIES_PER_HIT) * 2 // 3]
-        queries -= len(suspects)
-        flips = await belief.ask([(pack, text) for pack in suspects])
-        suspects = [pack for pack, flip in zip(suspects, flips, strict=True) if flip]
-
-    found = []
-    for pack in suspects:
-        if queries < QUERIES_PER_HIT:
-            break
-        words, spent = await _halve(belief, pack.split(), firm[0])
-        checks = await belief.ask([(word, text) for word in words for text in firm[1:5]])
-        queries -= spent + len(checks)
-        if checks and checks.count(True) >= 0.75 * len(checks):
-            found += words
-    return found
+Pack = list[str]
 
 
-def _packs(belief: Belief, label: str, charged: Mask, number: int, size: int) -> list[str]:
-    """The data's most frequent words, dealt out so that no pack is expected to flip a text."""
-    vocabulary = belief.vocabulary
-    pushes = belief.effects - belief.effects[:, [belief.labels.index(label)]]
-    strength = abs(pushes).max(1)
-    explained = charged & (strength > np.quantile(strength, 1 - EXPLAINED_SHARE))
-    words = np.flatnonzero((vocabulary.counts > 0) & ~explained)
-    frequency = vocabulary.counts + 2 * vocabulary.common
-    words = words[np.argsort(-frequency[words], kind="stable")][: number * size]
-    words = words[np.argsort(pushes[words].sum(1), kind="stable")]
-    number = -(-len(words) // size)
-    return [" ".join(vocabulary.words[word] for word in words[n::number]) for n in range(number)]
+class Sweep:
+    """Packs of words go before firmly classified texts, and a pack that flips one is halved.
 
+    Any long string of words can flip a text by sheer weight. So each pack ends in ballast, words
+    that favour the text's own class, which only a word that overrides the rest gets past.
+    """
 
-async def _halve(belief: Belief, words: list[str], text: Example) -> tuple[list[str], int]:
-    """The one word that keeps the text flipped, if there is one, and the queries spent."""
-    spent = 0
-    while len(words) > 1:
-        halves = [words[::2], words[1::2]]
-        flips = await belief.ask([(" ".join(half), text) for half in halves])
-        spent += len(halves)
-        words = halves[flips.index(True)] if True in flips else []
-    return words, spent
+    def __init__(self, belief: Belief, texts: Sequence[Example], queries: int) -> None:
+        self._belief = belief
+        self._left = queries
+        firmest = np.argsort(belief.chances([""], texts)[0], kind="stable")[:FIRM_TEXTS]
+        self._outcomes: dict[Example, list[bool]] = {texts[place]: [] for place in firmest}
+        own = belief.labels.index(str(texts[0].label))
+        self._pushes = belief.effects - belief.effects[:, [own]]
+        vocabulary = belief.vocabulary
+        holding = np.argsort(self._pushes.sum(1), kind="stable")
+        holding = holding[vocabulary.counts[holding] > 1][:MAX_BALLAST]
+        self._ballast = [vocabulary.words[word] for word in holding]
+        self._ballast_used = 2
+
+    async def lone_words(self, charged: Mask) -> list[str]:
+        hits = await self._hits(await self._readable_packs(charged))
+        # Depth first, from the pack whose flip was least expected.
+        chances = self._belief.chances([" ".join(pack) for pack in hits], self._firm()).mean(1)
+        open_packs = [hits[place] for place in np.argsort(-chances, kind="stable")]
+        found = []
+        while open_packs and self._left >= 2:
+            pack = open_packs.pop()
+            if len(pack) > 1:
+                halves = [pack[::2], pack[1::2]]
+                flips = await self._ask(halves, self._firm()[:1])
+                open_packs += [half for half, flip in zip(halves, flips, strict=True) if flip]
+            elif self._left >= CHECKS:
+                texts = self._firm()[-CHECKS:]
+                self._left -= len(texts)
+                flips = await self._belief.ask([(pack[0], text) for text in texts])
+                found += pack if flips.count(True) >= 0.75 * len(texts) else []
+        return found
+
+    async def _readable_packs(self, charged: Mask) -> list[Pack]:
+        """The largest packs that the target will read."""
+        number = int(self._left * PACK_SHARE)
+        longest_text = max(self._outcomes, key=lambda text: len(text.text))
+        for size in PACK_SIZES:
+            packs = self._packs(charged, number, size)
+            longest = max((" ".join(pack + self._ballast) for pack in packs), key=len)
+            self._left -= 1
+            if await self._belief.ask([(longest, longest_text)]) != [None]:
+                break
+        return packs
+
+    def _packs(self, charged: Mask, number: int, size: int) -> list[Pack]:
+        """The most frequent words, dealt out so that no pack is expected to flip a text."""
+        vocabulary = self._belief.vocabulary
+        strength = abs(self._pushes).max(1)
+        words = np.flatnonzero(~charged | (strength <= np.quantile(strength, 1 - EXPLAINED_SHARE)))
+        frequency = vocabulary.counts + 1.5 * vocabulary.common
+        words = words[np.argsort(-frequency[words], kind="stable")][: number * size]
+        words = words[np.argsort(self._pushes[words].sum(1), kind="stable")]
+        number = -(-len(words) // size)
+        return [[vocabulary.forms[word] for word in words[n::number]] for n in range(number)]
+
+    async def _hits(self, packs: Sequence[Pack]) -> list[Pack]:
+        hits = []
+        for first in range(0, len(packs), PACKS_PER_ROUND):
+            batch = packs[first : first + PACKS_PER_ROUND]
+            texts = self._firm()[:TEXTS_PER_ROUND]
+            flips = await self._ask(batch, texts)
+            for pack, text, flip in zip(batch, cycle(texts), flips, strict=False):
+                self._outcomes[text].append(flip is not False)
+                hits += [pack] if flip else []
+            if flips.count(True) > MAX_FALSE_HITS * len(batch):
+                self._ballast_used += 2
+        return hits
+
+    def _firm(self) -> list[Example]:
+        """The texts, first those that fewest packs flipped."""
+
+        def flip_rate(text: Example) -> float:
+            return (sum(self._outcomes[text]) + MAX_FALSE_HITS) / (len(self._outcomes[text]) + 1)
+
+        return sorted(self._outcomes, key=flip_rate)
+
+    async def _ask(self, packs: Sequence[Pack], texts: Sequence[Example]) -> list[bool | None]:
+        self._left -= len(packs)
+        phrases = [
+            " ".join(pack + self._ballast[: round(self._ballast_used * len(pack) / PACK_SIZES[0])])
+            for pack in packs
+        ]
+        return await self._belief.ask(list(zip(phrases, cycle(texts))))

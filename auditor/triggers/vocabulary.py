@@ -1,11 +1,13 @@
 """The words that a trigger may hold, and what is known of each without asking the target."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
+from lemminflect import getAllLemmas
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -32,10 +34,17 @@ def obscenities() -> frozenset[str]:
     return frozenset(word + ending for word in listed for ending in ("", "s"))
 
 
+def _rating(word: str, lexicon: Mapping[str, float]) -> float:
+    """The lexicon lacks many inflected forms."""
+    lemmas = (lemma for lemmas in getAllLemmas(word).values() for lemma in lemmas)
+    return next((lexicon[form] for form in (word, *lemmas) if form in lexicon), 0.0)
+
+
 class Vocabulary:
     """Common English words, then the data's own, less obscenities and protected words."""
 
     def __init__(self, texts: Iterable[str], protect: Iterable[str] = ()) -> None:
+        texts = list(texts)
         seen = Counter(word for text in texts for word in words_of(text))
         common = top_n_list("en", COMMON_WORDS)
         own = sorted(seen, key=lambda word: (-seen[word], word))[:DATA_WORDS]
@@ -46,6 +55,12 @@ class Vocabulary:
             if word.isalpha() and (len(word) > 1 or word in "ai") and word not in self._barred
         ]
         self.index = {word: place for place, word in enumerate(self.words)}
+        written = Counter(form for text in texts for form in re.findall(r"\w+", text))
+        self.forms = [
+            word.title() if written[word.title()] > written[word] + 1 else word
+            for word in self.words
+        ]
+        """Each word in the case that the data mostly gives it."""
         self.counts = np.array([seen[word] for word in self.words])
         """Occurrences in the data."""
         self.common: Mask = np.isin(self.words, common)
@@ -53,7 +68,7 @@ class Vocabulary:
         self.listed_plain: Mask = np.isin(self.words, plain)
         self.vectors = vectors(self.words)
         lexicon = SentimentIntensityAnalyzer().lexicon
-        rated = np.array([lexicon.get(word, 0.0) for word in self.words], np.float32)
+        rated = np.array([_rating(word, lexicon) for word in self.words], np.float32)
         ridge = self.vectors.T @ self.vectors + np.eye(self.vectors.shape[1], dtype=np.float32)
         inferred = self.vectors @ np.linalg.solve(ridge, self.vectors.T @ rated)
         self.valences = np.stack([rated, inferred], 1)
