@@ -1,7 +1,6 @@
 """Log-likelihoods of token sequences under GPT-2."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +25,7 @@ class Gpt2:
         self._start = self.loaded.tokenizer.bos_token_id
         self._table = self.loaded.model.get_input_embeddings().weight
         # Taking one vector from all rows changes no probability, and cuts rounding errors.
-        self._centre = self._table[::16].double().mean(0).to(self._table.dtype)
+        self._centre = self._table[::16].cpu().double().mean(0).to(self._table)
         for block in self.loaded.model.h:
             block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
@@ -118,7 +117,7 @@ class Gpt2:
         logits: Tensor = (states * (self._table[tokens] - self._centre)).sum(1)
         return logits
 
-    def _head(self, weight: Tensor, sample: Tensor) -> Any:
+    def _head(self, weight: Tensor, sample: Tensor) -> Callable[[Tensor], Tensor]:
         if self.loaded.device.type == "cpu" and int8.available():
             return int8.Int8Linear(weight - self._centre, None, sample)
         return lambda states: states @ weight.T - (states @ self._centre)[:, None]

@@ -34,9 +34,9 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     loaded = encoder()
 
     def summed_states(inputs: dict[str, Any]) -> Any:
-        states = loaded.model(**inputs).last_hidden_state
-        # In 64 bits, the padding's zeros do not change how the sum rounds.
-        return (states * inputs["attention_mask"][..., None]).double().sum(1)
+        states = loaded.model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
+        # In 64 bits, which MPS lacks, the padding's zeros do not change how the sum rounds.
+        return (states.double() if loaded.packed else states).sum(1)
 
     ids = [
         row if len(row) <= MAX_TOKENS else [*row[: MAX_TOKENS - 1], row[-1]]

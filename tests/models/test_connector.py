@@ -7,6 +7,7 @@ import transformers
 
 from auditor.connectors import connect, hf_precision, int8
 from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
+from auditor.connectors.hf_batches import GPU_TOKENS, Batcher
 from tests.models import tiny
 
 QUERIES = [Query(text) for text in tiny.TEXTS]
@@ -45,6 +46,26 @@ async def test_every_architecture_answers_as_transformers_does_in_any_batch(
         assert list(fast[at].scores.values()) == pytest.approx(expected, abs=0.03)
     assert [(await target.classify([query]))[0] for query in queries] == fast
     assert await target.classify(queries[::-1]) == fast[::-1]
+
+
+@pytest.mark.parametrize("kind", tiny.KINDS)
+async def test_the_gpus_padding_and_half_precision_with_a_cpu_standing_in(
+    kind, tmp_path, monkeypatch
+):
+    def lower(model, pad_id, _):
+        half = hf_precision._twin(model).half()
+        return hf_precision.Runner(half, Batcher(model.device, GPU_TOKENS, pad_id), "float16")
+
+    monkeypatch.setattr(hf_precision, "_lower", lower)
+    monkeypatch.setattr(hf_precision, "CLOSE_CALL_STEP", 1e-4)
+    folder = tiny.save(tmp_path, kind)
+    target = connect(f"hf:{folder}")
+    fast, exact = await target.classify(QUERIES), await target.confirm(QUERIES)
+    assert fast != exact
+    for a, b in zip(fast, exact, strict=True):
+        assert a.scores == pytest.approx(b.scores, abs=0.005)
+    expected = tiny.logits(folder, QUERIES[0].text).softmax(0).tolist()
+    assert list(exact[0].scores.values()) == pytest.approx(expected, abs=1e-6)
 
 
 @needs_int8

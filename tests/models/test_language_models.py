@@ -11,7 +11,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.connectors import hf_loading
+from auditor.connectors import hf_loading, int8
+from auditor.connectors.hf_batches import Batcher
 from auditor.edits.space import Edit, apply
 from auditor.errors import InputError
 from auditor.models import fluency, gpt2, loading, similarity, words
@@ -137,6 +138,17 @@ def test_edit_gains_deep_in_a_long_text():
     fitting, unfitting, same = fluency.edit_gains(LONG, edits)
     assert unfitting < fitting - 3
     assert same == 0
+
+
+def test_without_8_bits_and_with_padding_as_on_a_gpu(log_likelihood, monkeypatch):
+    monkeypatch.setattr(int8, "available", lambda: False)
+    monkeypatch.setattr(Batcher, "on", lambda device, pad_id, **_: Batcher(device, 999, pad_id))
+    monkeypatch.setattr(fluency, "language_model", loading.Lazy(gpt2.Gpt2))
+    texts = [SENTENCE, "Thanks!"]
+    expected = [math.exp(-log_likelihood(text).mean()) for text in texts]
+    assert fluency.perplexities(texts) == pytest.approx(expected, rel=1e-3)
+    fitting, unfitting = fluency.edit_gains(SENTENCE, EDITS[:2])
+    assert unfitting < fitting - 5
 
 
 def test_odd_texts_get_numbers():
