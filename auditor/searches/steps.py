@@ -89,6 +89,12 @@ class Explorer:
     def closeness(self, slot: int, edit: Edit | None) -> float:
         return 1.0 if edit is None else self._substitutes(slot)[edit]
 
+    def is_closer(self, slot: int, edit: Edit | None, than: Edit) -> bool:
+        """Embeds the slot's substitutes only where the answer is not plain."""
+        if edit is None or edit == than:
+            return edit is None
+        return self.closeness(slot, edit) > self.closeness(slot, than)
+
     def closest_first(self, slot: int) -> list[Edit]:
         return list(self._substitutes(slot))
 

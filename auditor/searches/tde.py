@@ -1,5 +1,6 @@
 """TDE: text-based differential evolution. docs/searches.md says how we read the paper."""
 
+from functools import partial
 from itertools import permutations
 
 from auditor.engine.trial import Trial
@@ -89,7 +90,7 @@ def _add_difference(explorer: Explorer, base: Swaps, plus: Swaps, minus: Swaps) 
     child = base
     for slot, current in sorted(base.items()):
         word = plus.get(slot)
-        closer = explorer.closeness(slot, word) > explorer.closeness(slot, current)
+        closer = explorer.is_closer(slot, word, current)
         if word != minus.get(slot) and closer and explorer.rng.random() < SCALE:
             child = changed_at(child, slot, word)
     return child
@@ -99,7 +100,8 @@ async def select(explorer: Explorer, population: list[Swaps]) -> Swaps:
     """Word by word, give the best individual the original, or else the population's closest."""
     best = population[0]
     for slot in explorer.by_gain(best, sorted(best)):
-        held = [individual.get(slot) for individual in population]
-        words = [None, *(edit for edit in explorer.closer(slot, best[slot]) if edit in held)]
+        held = dict.fromkeys([None, *(individual.get(slot) for individual in population)])
+        words = [word for word in held if explorer.is_closer(slot, word, best[slot])]
+        words.sort(key=partial(explorer.closeness, slot), reverse=True)
         best = await explorer.first_flip([changed_at(best, slot, word) for word in words]) or best
     return best
