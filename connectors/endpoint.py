@@ -58,7 +58,7 @@ class EndpointConnector(Connector, Generic[S]):
             raise SetupError('a threshold makes the label from "score_path". Remove "label_path".')
 
         variables = Variables()
-        self._url = parse_url(variables.fill(url))
+        self._url = parse_url(variables.fill(url), written=url)
         self._headers = self._request_headers(variables)
         self._url = self._url.with_user(None)
         body, pair_body = self.bodies() if settings.body is None else (settings.body, None)
@@ -77,6 +77,7 @@ class EndpointConnector(Connector, Generic[S]):
             secrets=secrets,
         )
         telling = [
+            str(self._url.origin()),
             SplitUrl(variables.without_credentials(url)).identity,
             [
                 (key.lower(), variables.without_credentials(value))

@@ -8,7 +8,9 @@ from urllib.parse import unquote, unquote_plus
 MASK = "***"
 
 _URL = re.compile(
-    r"(?P<start>(?:[\w=-]+:)*?[\w=-]+://)?(?:(?P<user>[^/]*|[^/:]*:(?!\d+/)[^?]*)@)?"
+    r"(?P<start>(?:[\w=-]+:)*?[\w=-]+://)?"
+    # Where no port follows the colon, a password holds an unescaped / ? or #.
+    r"(?:(?P<user>[^/?#]*|[^/?#:\[]*:(?!\d*[/?#])(?:[^?]*|[^@]*))@)?"
     r"(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?.*",
     re.DOTALL,
 )
@@ -37,7 +39,8 @@ def digest(value: str) -> str:
 def _looks_random(value: str) -> bool:
     for run in re.findall(r"[^\W_]+", value):
         mixed = not (run.isalpha() and (run.islower() or run.istitle()))
-        if len(run) >= 20 or (len(run) >= 12 and mixed) or len(re.findall(r"\d\D", run)) >= 2:
+        turns = len(re.findall(r"\d\D|[a-z][A-Z]", run))
+        if len(run) >= 20 or (len(run) >= 12 and mixed) or turns >= 2:
             return True
     return False
 

@@ -24,6 +24,9 @@ def identity(spec, **config):
         ("https://me:pw@example.test/a", "https://example.test/a"),
         ("https://me:p/w#@example.test/a", "https://example.test/a"),
         ("https://example.test/a?key=pw&model=b#pw", "https://example.test/a?key=***&model=***"),
+        ("https://me:p?w@example.test/a", "https://example.test/a"),
+        ("https://example.test?to=a@b&key=pw", "https://example.test?to=***&key=***"),
+        ("http://[::1]:80/@team?to=a@b", "http://[::1]:80/@team?to=***"),
         ("https://example.test?pw", "https://example.test?***"),
         (f"https://example.test/{TOKEN}/predict", "https://example.test/***/predict"),
         ("https://example.test/sk-pw/predict", "https://example.test/***/predict"),
@@ -41,11 +44,12 @@ def test_redact(spec, shown):
     assert redact(redact(spec)) == redact(spec)
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.text(":/@?#&=[]% ab1"))
 def test_a_password_is_hidden_however_odd_the_rest_is(rest):
     assert TOKEN not in redact(f"https://me:{TOKEN}@{rest}")
-    assert TOKEN not in redact(f"https://example.test/{rest}?key={TOKEN}")
+    for start in ("https://example.test/", "https://example.test?", "https://example.test:80?"):
+        assert TOKEN not in redact(f"{start}{rest}?key={TOKEN}")
 
 
 @pytest.mark.parametrize("status", [200, 302, 400, 401, 404, 429, 500, None])
