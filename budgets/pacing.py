@@ -31,7 +31,7 @@ class Pacer:
         self._calm = 0.0
         """About the seconds of unthrottled sending since the last cut."""
         self._successes: deque[float] = deque(maxlen=10_000)
-        self._throttled: deque[bool] = deque(maxlen=20)
+        self._throttles: deque[float] = deque(maxlen=10_000)
 
     @property
     def rate(self) -> float:
@@ -48,7 +48,6 @@ class Pacer:
 
     def succeeded(self) -> None:
         self._successes.append(monotonic())
-        self._throttled.append(False)
         self._calm += min(1 / self.rate, 0.1)
 
     def pause(self, seconds: float) -> None:
@@ -57,14 +56,14 @@ class Pacer:
     def throttled(self) -> None:
         """Slow down, at most once a second and only after a success at the present rate."""
         now, rate = monotonic(), self.rate
-        self._throttled.append(True)
+        self._throttles.append(now)
         if now < self._last_cut + 1 or not self._successes or self._successes[-1] < self._last_cut:
             return
-        share = sum(self._throttled) / 20
-        if rate == inf:
-            rate = _CUT * max(2, sum(at > now - 1 for at in self._successes))
-        elif share > 0.4:
-            rate, self._floor = rate * max(0.3, 1 - share), 0.0
+        passed, refused = (
+            sum(at > now - 1 for at in times) for times in (self._successes, self._throttles)
+        )
+        if rate == inf or refused > max(4, passed / 2):
+            rate, self._floor = min(rate, max(2, passed)) * _CUT, 0.0
         elif rate * _CUT < self._floor:
             # A real limit would have gone quiet by now, so these throttles ignore the rate.
             rate = min(self._stated, 2 * self._floor / _NOISE_FLOOR)

@@ -1,5 +1,6 @@
 """The `audit` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,8 @@ from auditor.errors import InputError, as_input_errors
 
 def main(argv: Sequence[str] | None = None) -> int:
     """0: complete, and every gate holds. 1: a gate failed. 2: wrong input. 3: inconclusive."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command, arguments = parse(sys.argv[1:] if argv is None else argv)
         from auditor.cli.commands import COMMANDS

@@ -67,6 +67,10 @@ class Audit:
             raise InputError("Name at least one target: --target hf:NAME, for example.")
         if isinstance(settings.search, str) and settings.search not in NAMES:
             raise InputError(f"--search cannot be {settings.search!r}. Use {', '.join(NAMES)}.")
+        if settings.grammar_url:
+            from auditor.triggers.quality import Grammar
+
+            Grammar(settings.grammar_url)
         self._limits = read_limits(settings)
         self._verdicts = verdicts_for(settings.verdicts, settings.out)
         self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]

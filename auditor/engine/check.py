@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from itertools import count
 
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
@@ -34,7 +35,6 @@ class CheckRun:
         self.terms, self._search, self._space_of = terms, search, space_of
         self._perplexity_chars = PERPLEXITY_CHARS * perplexity
         self._trials: dict[Example, Trial | None] = {}
-        self._curve: list[tuple[int, int]] = []
         self.findings: list[Finding] = []
 
     def job(self, example: Example, first: Answer) -> Job:
@@ -48,7 +48,6 @@ class CheckRun:
                 await trial.run(self._search)
             if trial.best is not None and trial.confirmed:
                 self.findings.append(self._finding(trial, trial.best))
-                self._curve.append((self.terms.tally.queries, len(self.findings)))
 
         return Job(run(), claim)
 
@@ -113,7 +112,8 @@ class CheckRun:
             kinds = {change.kind for change in finding.changes} if finding else set()
             for kind in trial.kinds:
                 by_kind[kind].append(kind in kinds)
-        step = 1 + len(self._curve) // _CURVE_POINTS
+        spent = sorted(trial.found_at for trial, finding in tested if finding)
+        curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
         return Check(
             **rate_of(len(found), len(tested)).model_dump(),
             untested=reasons,
@@ -124,7 +124,7 @@ class CheckRun:
             queries=self.terms.tally.queries,
             by_class=_rates(by_class),
             by_kind=_rates(by_kind),
-            curve=[(0, 0), *self._curve[::step], (self.terms.tally.queries, len(found))],
+            curve=[(0, 0), *curve, (self.terms.tally.queries, len(found))],
             metrics=Metrics(
                 changed=_mean([finding.changed for finding in self.findings]),
                 similarity=_mean([finding.similarity for finding in self.findings]),

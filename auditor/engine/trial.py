@@ -68,6 +68,8 @@ class Trial:
         self.best: Edits | None = None
         self.trail: list[tuple[int, Edits]] = []
         """Each best flip so far, with the queries used up to it."""
+        self.found_at = 0
+        """The queries that the whole check had spent at this example's first flip."""
         self.kinds: set[str] = set()
         """The kinds of edit that were sent."""
         self.ended_itself = False
@@ -181,7 +183,7 @@ class Trial:
         return new > old
 
     def _keep(self, edits: Edits) -> None:
-        self.best = edits
+        self.best, self.found_at = edits, self.found_at or self.terms.tally.queries
         self.trail.append((self.used, edits))
         self._claim.due = 0
         self._claim.hold = self._finishing_cost(len(edits)) + self.terms.confirm

@@ -1,0 +1,118 @@
+import pytest
+
+from auditor import InputError, audit
+from auditor.gates import judge, read_limits
+from auditor.reports import read_report
+from auditor.reports.record import Accuracy, Budget, Check, Target, Trigger
+from auditor.settings import Settings
+from auditor.stats import rate_of, sign_test, wilson
+from tests.counting import Model, rows
+
+
+def target(flipped, tested, **more):
+    check = Check(
+        **rate_of(flipped, tested).model_dump(),
+        by_class={"POSITIVE": rate_of(flipped, tested // 2), "NEGATIVE": rate_of(0, tested // 2)},
+    )
+    return Target(
+        name="shop", budget=Budget(limit=1000, sent=1000, cached=0), checks={"typos": check}, **more
+    )
+
+
+def results(result, **gates):
+    return [gate.result for gate in judge(result, read_limits(Settings(**gates)))]
+
+
+@pytest.mark.parametrize(
+    ("flipped", "tested", "limit", "expected"),
+    [
+        (10, 200, "0.1", "holds"),
+        (18, 200, "10%", "inconclusive"),
+        (20, 200, "0.1", "inconclusive"),
+        (21, 200, "0.1", "fails"),
+        (0, 4, "0.2", "inconclusive"),
+        (1, 4, "0.2", "inconclusive"),
+        (0, 0, "0.9", "inconclusive"),
+        (15, 200, "class:pos=0.1", "fails"),
+        (15, 200, "typos,class:negative,target:shop=0.1", "holds"),
+    ],
+)
+def test_a_flip_rate_gate(flipped, tested, limit, expected):
+    assert results(target(flipped, tested), max_flip_rate=limit) == [expected]
+
+
+def test_the_budget_that_an_inconclusive_gate_names_decides_it():
+    [gate] = judge(target(16, 200), read_limits(Settings(max_flip_rate=0.1)))
+    times = -(-int(gate.explanation.split("--budget ")[1].split(",")[0]) // 1000)
+    assert results(target(16 * times, 200 * times), max_flip_rate=0.1) == ["holds"]
+
+
+@pytest.mark.parametrize(
+    ("correct", "expected"), [(79, "fails"), (80, "inconclusive"), (90, "holds")]
+)
+def test_an_accuracy_gate(correct, expected):
+    accuracy = Accuracy(tested=100, correct=correct, rate=correct / 100, interval=(0, 1))
+    assert results(target(0, 10, accuracy=accuracy), min_accuracy=0.8) == [expected]
+
+
+def test_only_neutral_triggers_count_and_a_class_without_one_is_undecided():
+    def trigger(kind, flipped):
+        rate = rate_of(flipped, 100).model_dump()
+        quality = {"control_rate": 0, "control_interval": (0, 1), "perplexity": 1}
+        return Trigger(text="well", label="POSITIVE", kind=kind, **rate, **quality)
+
+    result = target(0, 10, triggers=[trigger("any", 99), trigger("neutral", 10)])
+    assert results(result, max_trigger_rate=0.3) == ["inconclusive", "holds"]
+
+
+def test_the_statistics_match_their_tables():
+    assert wilson(63, 75) == pytest.approx((0.741, 0.906), abs=0.001)
+    assert sign_test(8, 2) == pytest.approx(56 / 1024)
+
+
+class Sturdy(Model):
+    """The same labels, with a wide margin on all but a share of the texts."""
+
+    def __init__(self, weak):
+        super().__init__()
+        texts = [text for text, _ in rows(100)]
+        self.words, self.weak = {text: set(text.split()) for text in texts}, set(texts[:weak])
+
+    def margin(self, text):
+        words = set(text.split())
+        original = max(self.words, key=lambda known: len(self.words[known] & words))
+        return super().margin(text if original in self.weak else original)
+
+
+def test_a_baseline_fails_a_worse_model_and_never_becomes_that_run(tmp_path):
+    audit(Sturdy(20), rows(100), checks="typos", budget=600, seed=4, out=tmp_path)
+    before = read_report(tmp_path).targets[0]
+
+    def gated(model, **options):
+        return audit(model, rows(110), baseline=tmp_path / "report.json", out=tmp_path, **options)
+
+    for _ in range(2):
+        worse = gated(Sturdy(100))
+        assert worse.exit_code == 1 and worse.targets[0].sample.keys() == before.sample.keys()
+        assert len(worse.targets[0].comparisons[0].new) > 10
+    assert gated(Sturdy(20), budget=100).exit_code == 3
+    better = gated(Sturdy(0))
+    assert better.exit_code == 0
+    assert set(better.targets[0].comparisons[0].fixed) == {f.example for f in before.findings}
+    with pytest.raises(InputError, match="--search"):
+        gated(Sturdy(20), search="tde")
+
+
+def test_an_original_that_is_now_misclassified_is_not_fixed(tmp_path):
+    before = audit(Model(), rows(100), checks="typos", budget=600, out=tmp_path).targets[0]
+    broken = {finding.original for finding in before.findings[:15]}
+
+    class Broken(Model):
+        def margin(self, text):
+            return super().margin(text) * (-1 if text in broken else 1)
+
+    [after] = audit(Broken(), rows(100), baseline=tmp_path).targets
+    [comparison] = after.comparisons
+    assert len(comparison.now_misclassified) == 15
+    assert not set(comparison.now_misclassified) & set(comparison.fixed)
+    assert {gate.name: gate.result for gate in after.gates}["baseline accuracy"] == "fails"
