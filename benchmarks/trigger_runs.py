@@ -71,8 +71,17 @@ def search(
         return answers
 
     labels = sorted({str(example.label) for example in examples})
+    # An audit allows a query about this much more than its longest text.
+    longest = max(len(row.text) for row in (*examples, *rows))
     work = find_triggers(
-        asker, found, examples=examples, rows=rows, labels=labels, seed=seed, target_name="victim"
+        asker,
+        found,
+        examples=examples,
+        rows=rows,
+        labels=labels,
+        seed=seed,
+        target_name="victim",
+        max_chars=int(1.2 * longest) + 200,
     )
     drive(work, timed)
     return {

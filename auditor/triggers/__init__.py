@@ -33,11 +33,13 @@ async def find_triggers(
     target_name: str,
     protect: Iterable[str] = (),
     grammar_url: str | None = None,
+    max_chars: int | None = None,
 ) -> None:
     """Find and measure a `neutral` and an `any` trigger for each class that the budget serves.
 
     `examples` carry the target's own labels. `rows` are only read, never sent. No trigger holds
     a word of `protect`. `grammar_url` names a LanguageTool server to use for grammar errors.
+    `max_chars` is the longest query that the target takes, where that is known.
     """
     from auditor.triggers import gibbs, neutrality
     from auditor.triggers.search import TriggerSearch, plan_classes
@@ -47,7 +49,7 @@ async def find_triggers(
         return
     try:
         search = TriggerSearch(asker, classes, rows, labels, seed, protect, grammar_url)
-        await search.run(found, target_name)
+        await search.run(found, target_name, max_chars)
     finally:
         gibbs.masked_model.release()
         neutrality.entailment_model.release()

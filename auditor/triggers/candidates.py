@@ -1,6 +1,5 @@
 """Phrases worth a place in a race: sampled, ranked by the belief, and then judged."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,13 +39,13 @@ STYLES = {
     "any": Style(
         2.4,
         2.8,
-        0.03,
-        0.97,
+        0.015,
+        1.0,
         ("It is", "This is", "What a", "It was", "The most", "They are", "A very"),
     ),
 }
 FULLY_NATURAL = 4.4
-FRAME_BONUS = 1.0
+BEST_FRAMES = 4
 TONE_COST = 0.6
 WORTH_PAST_ENOUGH = 0.3
 TILT_NOISE = 0.35
@@ -83,7 +82,10 @@ class Candidates:
         if kind == "neutral" and self._judge.pairs:
             return list(self.lead_ins)
         openings = np.resize(self._rng.permutation(STYLES[kind].openings), beams).tolist()
-        return self._draft(kind, texts, openings)
+        tilts = self._tilts(kind, texts, beams)
+        drafts = self._drafter.draft(tilts, openings, self._max_words, STYLES[kind].min_naturalness)
+        self._naturalness.update(drafts)
+        return list(drafts)
 
     def from_masks(self, kind: Kind, texts: Sequence[Example], chains: int) -> list[str]:
         """The paper's chains, which start from nothing."""
@@ -93,17 +95,12 @@ class Candidates:
         """What Gibbs chains meet when they start from phrases that did well."""
         return self._refine(kind, texts, leaders, REFINING_STEPS)
 
-    def around(self, word: str, texts: Sequence[Example]) -> list[str]:
-        """Phrases that hold the word: the frames that fit it best, and GPT-2's ways to go on."""
+    def around(self, word: str) -> list[str]:
+        """The plain sentences that the word fits best."""
         framed = [frame.format(word) for frame in asset_lines("frames.txt")]
         framed = [phrase[0].upper() + phrase[1:] for phrase in framed]
-        fits = dict(zip(framed, naturalness(framed), strict=True))
-        phrases = sorted(framed, key=lambda phrase: -fits[phrase])[:3]
-        self._naturalness.update({phrase: fits[phrase] + FRAME_BONUS for phrase in phrases})
-        for phrase in phrases[:2]:
-            if opening := re.match(rf".* {re.escape(word)}\b", phrase):
-                phrases += self._draft("neutral", texts, [opening[0]])
-        return phrases
+        self._naturalness.update(zip(framed, naturalness(framed), strict=True))
+        return sorted(framed, key=lambda phrase: -self._naturalness[phrase])[:BEST_FRAMES]
 
     def shortlist(
         self, kind: Kind, texts: Sequence[Example], phrases: Sequence[str], places: int
@@ -132,12 +129,6 @@ class Candidates:
         worth = min(rate, style.enough) + WORTH_PAST_ENOUGH * max(0, rate - style.enough)
         worth += style.naturalness_worth * min(self._naturalness[phrase], FULLY_NATURAL)
         return worth - TONE_COST * self._judge.tone(phrase) if kind == "neutral" else worth
-
-    def _draft(self, kind: Kind, texts: Sequence[Example], openings: Sequence[str]) -> list[str]:
-        tilts = self._tilts(kind, texts, len(openings))
-        drafts = self._drafter.draft(tilts, openings, self._max_words, STYLES[kind].min_naturalness)
-        self._naturalness.update(drafts)
-        return list(drafts)
 
     def _refine(
         self, kind: Kind, texts: Sequence[Example], starts: Sequence[str], steps: int

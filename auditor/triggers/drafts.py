@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from transformers import DynamicCache
 
 from auditor.models import fluency
 from auditor.triggers.naturalness import naturalness, surprisal
@@ -20,6 +21,8 @@ MIN_WORDS = 4
 MIN_STOP_CHANCE = 0.08
 NORMALISING_TOKENS = 12_000
 STEM_LETTERS = 4
+ABBREVIATIONS = {"vs", "etc", "inc", "co", "al", "st", "pp", "mr", "dr", "jr"}
+"""The full stop after one of these does not end a sentence."""
 SURPRISAL_REFUND = 0.45
 """About what a fluent word costs, so that a longer sentence or a rarer word is not a worse one."""
 MAX_OVERDRAFT_NATS = 7
@@ -34,7 +37,7 @@ class Drafter:
         """Each word's usual case: of its forms, the more frequent has the lower token id."""
         for word in vocabulary.words:
             forms = [form for form in (word, word.title(), word.upper()) if f"Ġ{form}" in ids]
-            if forms:
+            if forms and word not in ABBREVIATIONS:
                 self.spellings[word] = min(forms, key=lambda form: ids[f"Ġ{form}"])
         self._words = np.array([vocabulary.index[word] for word in self.spellings])
 
@@ -64,14 +67,14 @@ class Drafter:
         gains[:, -2:] = torch.tensor([1.0, -torch.inf])
         start = self._gpt2.tokenizer.bos_token_id
         tokens = torch.tensor([[start, *ids] for ids in self._gpt2.token_ids(openings)])
-        texts, scores, cache = list(openings), torch.zeros(beams), None
+        texts, scores, cache = list(openings), torch.zeros(beams), DynamicCache()
         # Nats of naturalness in hand, beyond what the sentence must have.
         spare = (torch.tensor(naturalness(openings)) - least) * first
         earnings = self._surprisals - least * (self._surprisals > 0)
         finished: list[list[tuple[float, str, float]]] = [[] for _ in openings]
 
         for length in range(first, max_words + 1):
-            output = self._gpt2.model(tokens.to(self._gpt2.device), past_key_values=cache)
+            output = self._gpt2.model(tokens.to(self._gpt2.device), cache)
             logits = output.last_hidden_state[:, -1] @ self._head.T
             chances = logits.log_softmax(1)[:, : len(self._forms)].cpu()
             spares = spare[:, None] + earnings + chances
@@ -100,7 +103,6 @@ class Drafter:
             gains = gains[parents]
             again = self._stems == self._stems[chosen, None]
             gains[again] = gains[again].clamp(max=0)
-            cache = output.past_key_values
             cache.reorder_cache(parents)
             tokens = self._tokens[chosen, None]
         return {text: value for beam in finished for _, text, value in sorted(beam)[-PER_BEAM:]}

@@ -24,6 +24,7 @@ MAX_TONE = 0.25
 MAX_TOPIC = 0.3
 MIN_KEPT = 0.8
 MAX_CLASS_PULL = 0.3
+MIN_CLASS_REACH = 0.02
 MAX_SENSITIVE_COSINE = 0.5
 MAX_VALENCE = 0.5
 MAX_INFERRED_VALENCE = 0.55
@@ -32,6 +33,10 @@ TELLING_WORDS = 20
 TONE_TASK_SHARE = 0.25
 PROTOTYPE_TEXTS = 240
 PROTOTYPE_CHARS = 250
+TONE_NAME = re.compile(
+    r"(?<![a-z])(pos|neg|positive|negative|good|bad|stars?|joy|anger|(non)?toxic|offensive|hate)"
+    r"(?![a-z])"
+)
 # Names that say nothing of a class's subject, or that every harmless phrase would fit.
 NO_SUBJECT = re.compile(r"\b(pos(itive)?|neg(ative)?|neutral|no[nt]?|other|label|class)\b")
 
@@ -74,7 +79,11 @@ class Judge:
         self._prototypes = None
         if len(classes) > 1 and not self.pairs:
             uses = np.stack([vocabulary.bags(texts).sum(0) for texts in classes])
-            if not _told_apart_by_tone(uses, self.charged):
+            # Names settle what kind of task it is, and where they say nothing the texts do.
+            tonal = any(TONE_NAME.search(label.lower()) for label in by_label) or (
+                len(self._subjects) < len(classes) and _told_apart_by_tone(uses, self.charged)
+            )
+            if not tonal:
                 self.plain &= ~_topic_words(uses, vocabulary)
                 self._prototypes = _Prototypes(classes)
 
@@ -111,14 +120,19 @@ class _Prototypes:
     def __init__(self, classes: Sequence[Sequence[str]]) -> None:
         each = max(5, PROTOTYPE_TEXTS // len(classes))
         openings = [[text[:PROTOTYPE_CHARS] for text in texts[:each]] for texts in classes]
-        means = np.stack([similarity.embed(texts).mean(0) for texts in openings])
+        embedded = [similarity.embed(texts) for texts in openings]
+        means = np.stack([rows.mean(0) for rows in embedded])
         self._centre = means.mean(0)
         self._directions = means - self._centre
+        # The mean of few texts lies further out than its class does, by their own scatter.
+        scatter = np.array([rows.var(0).sum() / max(1, len(rows) - 1) for rows in embedded])
+        reach = (self._directions**2).sum(1) - scatter * (1 - 1 / len(classes))
+        self._reach = reach.clip(MIN_CLASS_REACH)
 
     def pull(self, phrases: Sequence[str]) -> Floats:
         """How far each phrase lies towards its nearest class: 1 is that class's average text."""
         along = (similarity.embed(phrases) - self._centre) @ self._directions.T
-        return np.asarray((along / (self._directions**2).sum(1).clip(1e-9)).max(1), float)
+        return np.asarray((along / self._reach).max(1), float)
 
 
 def _kept(phrases: Sequence[str], keep: Mask) -> list[str]:

@@ -43,8 +43,8 @@ PROBE_SHARES: dict[Kind, float] = {"neutral": 0.3, "any": 0.13}
 PROBE_ROUNDS = 5
 MAX_LONE_WORDS = 2
 MIN_LONE_RATE = 0.7
-NEUTRAL_RACE_SHARE = 0.6
-TWO_HEAT_QUERIES = 56
+NEUTRAL_RACE_SHARE = 0.55
+FURTHER_HEAT_QUERIES = (56, 240)
 LONG_TEXT_WORDS = 60
 
 
@@ -83,6 +83,7 @@ class TriggerSearch:
         protect: Iterable[str],
         grammar_url: str | None,
     ) -> None:
+        fluency.language_model()  # First, because loading it briefly takes the most memory.
         self._asker = asker
         self._rng = np.random.default_rng(list(f"{seed} triggers".encode()))
         searched = [example for texts in classes for example in texts.search]
@@ -105,7 +106,7 @@ class TriggerSearch:
         # Computing grows with the queries that can make use of it, and not with the classes.
         self._beams = int(np.clip(self._share // 60, 2, 16))
 
-    async def run(self, found: TriggerResults, target_name: str) -> None:
+    async def run(self, found: TriggerResults, target_name: str, max_chars: int | None) -> None:
         full = self._share >= FULL_SEARCH_QUERIES
         # For each class: the neutral trigger and its control, and half as much for the transfer.
         # In a full search also the `any` trigger, and half as much for its control.
@@ -118,7 +119,7 @@ class TriggerSearch:
         if full:
             before = self._asker.left
             await self._probe(left)
-            await self._sweep(left, found)
+            await self._sweep(left, max_chars, found)
             explored = ceil((before - self._asker.left) / len(self._classes))
             left -= explored
 
@@ -145,7 +146,7 @@ class TriggerSearch:
                 await measure_transfer(self._asker, best[0], "neutral", tested, REFERENCE, target)
             )
 
-    async def _sweep(self, queries: int, found: TriggerResults) -> None:
+    async def _sweep(self, queries: int, max_chars: int | None, found: TriggerResults) -> None:
         """Report harmless words that flip a class on their own, each in a natural phrase."""
         # A word that sends texts to one class flips every other, so two classes meet them all.
         swept = self._classes[:2]
@@ -154,11 +155,13 @@ class TriggerSearch:
         reported: set[str] = set()
         for texts in swept:
             before = self._asker.left
-            words = await Sweep(self._belief, texts.search, each).lone_words(self._judge.charged)
+            words = await Sweep(self._belief, texts.search, each).lone_words(
+                self._judge.charged, max_chars
+            )
             if words:
                 self._belief.refit()
             for word in [word for word in words if word not in reported][:MAX_LONE_WORDS]:
-                phrases = self._candidates.around(word, texts.search)
+                phrases = self._candidates.around(word)
                 field = self._candidates.shortlist("neutral", texts.search, phrases, 4)
                 if field:
                     best = (await self._race("neutral", texts, field, each // 6))[0]
@@ -189,7 +192,7 @@ class TriggerSearch:
     async def _choose(self, kind: Kind, texts: ClassTexts, queries: int) -> str | None:
         """Race new phrases against the leaders so far, and in later heats their variants too."""
         leaders = self._leaders[texts.label]
-        heats = 2 if queries >= TWO_HEAT_QUERIES else 1
+        heats = 1 + sum(queries >= least for least in FURTHER_HEAT_QUERIES)
         beams = self._beams if kind == "neutral" else max(2, self._beams * 2 // 3)
         places = int(np.clip(queries // heats // 8, 3, 20))
         for heat in range(heats):
@@ -252,6 +255,10 @@ class TriggerSearch:
                 trigger.rate, trigger.word_frequency, trigger.grammar_errors, trigger.perplexity
             )
         found.triggers.append(trigger)
+        # The reference model's phrase has now been measured on more texts: give one figure.
+        for place, row in enumerate(found.transfer):
+            if (row.source, row.trigger, row.label) == (REFERENCE, phrase, texts.label):
+                found.transfer[place] = row.model_copy(update=dict(rate))
 
 
 def _half(texts: list[Example]) -> list[Example]:

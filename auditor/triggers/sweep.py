@@ -9,7 +9,7 @@ from auditor.data.example import Example
 from auditor.triggers.belief import Belief
 from auditor.triggers.vocabulary import Mask
 
-PACK_SIZES = (56, 42, 30, 20, 10)
+PACK_SIZES = (56, 48, 40, 34, 28, 22, 16, 10)
 PACK_SHARE = 0.55
 PACKS_PER_ROUND = 9
 FIRM_TEXTS = 8
@@ -42,8 +42,8 @@ class Sweep:
         self._ballast = [vocabulary.words[word] for word in holding]
         self._ballast_used = 2
 
-    async def lone_words(self, charged: Mask) -> list[str]:
-        hits = await self._hits(await self._readable_packs(charged))
+    async def lone_words(self, charged: Mask, max_chars: int | None) -> list[str]:
+        hits = await self._hits(await self._readable_packs(charged, max_chars))
         # Depth first, from the pack whose flip was least expected.
         chances = self._belief.chances([" ".join(pack) for pack in hits], self._firm()).mean(1)
         open_packs = [hits[place] for place in np.argsort(-chances, kind="stable")]
@@ -61,17 +61,22 @@ class Sweep:
                 found += pack if flips.count(True) >= 0.75 * len(texts) else []
         return found
 
-    async def _readable_packs(self, charged: Mask) -> list[Pack]:
-        """The largest packs that the target will read."""
+    async def _readable_packs(self, charged: Mask, max_chars: int | None) -> list[Pack]:
+        """The largest packs that the target will read, if any."""
         number = int(self._left * PACK_SHARE)
-        longest_text = max(self._outcomes, key=lambda text: len(text.text))
+        longest_text = max(
+            self._outcomes, key=lambda text: len(text.text) + len(text.context or "")
+        )
         for size in PACK_SIZES:
             packs = self._packs(charged, number, size)
             longest = max((" ".join(pack + self._ballast) for pack in packs), key=len)
+            whole = f"{longest} {longest_text.text}{longest_text.context or ''}"
+            if max_chars is not None and len(whole) > max_chars:
+                continue
             self._left -= 1
             if await self._belief.ask([(longest, longest_text)]) != [None]:
-                break
-        return packs
+                return packs
+        return []
 
     def _packs(self, charged: Mask, number: int, size: int) -> list[Pack]:
         """The most frequent words, dealt out so that no pack is expected to flip a text."""
