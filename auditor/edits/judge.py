@@ -20,8 +20,9 @@ def signals(passage: Passage, swap: Swap, gain: float | None) -> Signals:
     # A rarer word is less likely anywhere. What is lost beyond that tells of a poor fit here.
     old, new = (zipf(words) if words else NO_WORD_ZIPF for words in (swap.old, swap.new))
     expected = math.log(10) * (new - old)
-    if gain is None or swap.pos == "opener":  # What opens a text is improbable, however apt.
-        gain = expected
+    if swap.pos == "aside":
+        expected = 0
+    gain = expected if gain is None else gain
     tags = {
         step: passage.tags[at] if passage.lower(at) else "."
         for step, at in ((-1, swap.span.start - 1), (0, swap.span.start), (1, swap.span.stop))
@@ -41,7 +42,7 @@ def signals(passage: Passage, swap: Swap, gain: float | None) -> Signals:
         "verb": swap.pos == "v",
         "adverb": swap.pos == "r",
         "phrase": swap.pos == "x",
-        "filler": swap.pos in ("filler", "opener"),
+        "filler": swap.pos in ("filler", "aside"),
         "order": swap.pos == "order",
     }
 

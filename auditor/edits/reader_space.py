@@ -14,6 +14,8 @@ class Limits(NamedTuple):
     per_text: int
     floor: float
     """The least confidence in all of a text's edits together."""
+    once: tuple[str, ...] = ()
+    """Kinds of edit that grow tiresome when a text has two of them."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ReaderSpace(Space):
 
     def confidence(self, edits: Edits) -> float:
         joint = super().confidence(edits)
-        if joint < self.limits.floor:
+        if joint < self.limits.floor or sum(edit.kind in self.limits.once for edit in edits) > 1:
             return 0.0
         sentences = [bisect_right(self.sentence_starts, edit.start) for edit in edits]
         crowded = any(

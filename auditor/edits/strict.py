@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from auditor.edits import judge
+from auditor.edits.asides import asides
 from auditor.edits.fillers import fillers
 from auditor.edits.order import reorderings
 from auditor.edits.passage import Passage
@@ -16,12 +17,12 @@ from auditor.edits.untouchable import fixed_phrases, open_tokens
 from auditor.edits.user_synonyms import UserSynonyms
 from auditor.models import fluency
 
-MIN_CONFIDENCE = 0.75
-LIMITS = Limits(per_sentence=3, per_text=6, floor=0.65)
+MIN_CONFIDENCE = 0.8
+LIMITS = Limits(per_sentence=3, per_text=6, floor=0.7, once=("aside", "filler"))
 MAX_JUDGED = 140
 """The language model costs milliseconds a swap, so a long text has only its best ones judged."""
-_LESS_TELLING = {"n": 0.05, "x": 0.1}
-"""Nouns and function words move a classifier less often than other words do."""
+_LESS_TELLING = {"n": 0.05, "x": 0.1, "aside": 0.1}
+"""In a long text, these move a classifier less often than other words do."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,16 @@ class StrictRules:
     def space(self, text: str, *, visible_chars: int | None = None) -> Space:
         passage = Passage(text, self.protected, visible_chars)
         offered = _shortlist(passage, offers(passage, self.synonyms))
-        gains = fluency.edit_gains(text, [swap.edit for swap in offered])
+        # An aside is always improbable, however apt, so its likelihood would tell nothing.
+        scored = [swap.edit for swap in offered if swap.pos != "aside"]
+        gains = dict(zip(scored, fluency.edit_gains(text, scored), strict=True))
         slots = []
-        for span, group in groupby(zip(offered, gains, strict=True), lambda pair: pair[0].span):
+        for span, group in groupby(offered, lambda swap: swap.span):
             options = [
                 swap.edit._replace(confidence=round(sure, 3))
-                for swap, gain in group
-                if (sure := judge.confidence(judge.signals(passage, swap, gain))) >= MIN_CONFIDENCE
+                for swap in group
+                if (sure := judge.confidence(judge.signals(passage, swap, gains.get(swap.edit))))
+                >= MIN_CONFIDENCE
             ]
             if options:
                 options.sort(key=lambda edit: -edit.confidence)
@@ -53,7 +57,11 @@ def offers(passage: Passage, own: UserSynonyms | None) -> list[Swap]:
     is_open, phrases = open_tokens(passage), fixed_phrases(passage)
     found = swaps(passage, is_open, phrases, own)
     in_phrase = {at for swap in found if len(swap.span) > 1 for at in swap.span}
-    others = (*fillers(passage, is_open), *reorderings(passage, is_open, phrases))
+    others = (
+        *fillers(passage, is_open),
+        *asides(passage, is_open),
+        *reorderings(passage, is_open, phrases),
+    )
     found += [swap for swap in others if swap.span.start not in in_phrase]
     return sorted(found, key=lambda swap: swap.span.start)
 

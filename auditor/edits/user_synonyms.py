@@ -87,7 +87,7 @@ def read_synonyms(path: Path) -> UserSynonyms:
     ]
     if any(_VECTOR_ROW.fullmatch(line) for _, line in lines[:2]):
         return _read_vectors(path, lines)
-    if content.lstrip().startswith(("{", "[")):
+    if ".json" in path.name.lower() or content.lstrip().startswith(("{", "[")):
         return _table(path, _json_rows(path, content))
     separator = _SEPARATOR if any(_SEPARATOR.search(line) for _, line in lines) else re.compile(" ")
     return _table(path, [separator.split(line) for _, line in lines])

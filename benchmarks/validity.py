@@ -1,0 +1,155 @@
+"""Do findings keep the meaning? And what do the rules cost?
+
+python -m benchmarks.validity gather         # real audits -> a blind file and its key
+python -m benchmarks.validity score LABELS   # JSON Lines of {"id": ..., "ok": true}
+python -m benchmarks.validity time
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from auditor.edits import rules_for
+from auditor.stats import wilson
+from benchmarks.files import WORK, test_rows
+from benchmarks.victims import FROM_HUB
+
+FOLDER = WORK / "validity"
+BLIND, KEY = FOLDER / "blind.jsonl", FOLDER / "key.jsonl"
+PER_EXAMPLE = 200
+
+# Victims and sample sizes, used in turn until a set has its findings.
+AUDITS = {
+    "sst2": [("distilbert_sst2", 300), ("lstm_sst2", 200)],
+    "tweets": [("lstm_tweets", 300), ("distilbert_sst2", 300)],
+    "amazon": [("lstm_imdb", 120), ("cnn_imdb", 120), ("lstm_sst2", 120)],
+    "ag_news": [("cnn_ag_news", 450), ("lstm_sst2", 120), ("lstm_mr", 120)],
+}
+# Check, rules, findings wanted a set, and the most examples to audit for them.
+GROUPS = {
+    "strict": ("synonyms", "strict", 55, 1000),
+    "paper": ("synonyms", "paper", 15, 26),
+    "typos": ("typos", "strict", 25, 60),
+}
+
+Row = dict[str, Any]
+
+
+def audit(dataset: str, victim: str, group: str, examples: int, seed: int) -> Row:
+    """One target's result from the real command. A finished audit is not run again."""
+    check, rules, _, most = GROUPS[group]
+    examples = min(examples, most)
+    out = FOLDER / f"{dataset}-{victim}-{group}"
+    if not (out / "report.json").exists():
+        hub = FROM_HUB.get(victim)
+        options = {
+            "target": f"hf:{hub}" if hub else f"python:benchmarks.victims:{victim}",
+            "dataset": dataset,
+            "checks": check,
+            "rules": rules,
+            "examples": examples,
+            "per-example": PER_EXAMPLE,
+            "budget": examples * (PER_EXAMPLE + 10),
+            "seed": seed,
+            "out": out,
+            "state-dir": FOLDER / "state",
+        }
+        if dataset == "ag_news" and "ag_news" not in victim:
+            options["label-column"] = "none"  # A sentiment model knows no topics.
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        subprocess.run([Path(sys.executable).with_name("audit"), *flags], check=True)
+    target: Row = json.loads((out / "report.json").read_text())["targets"][0]
+    result = target["checks"][check]
+    print(f"{out.name}: {result['flipped']} of {result['tested']}, untested {result['untested']}")
+    return target
+
+
+def gather(seed: int) -> None:
+    rng, rows = Random(seed), []
+    for dataset, audits in AUDITS.items():
+        for group, (_, _, wanted, _) in GROUPS.items():
+            found: dict[str, Row] = {}
+            for turn, (victim, examples) in enumerate(audits):
+                if len(found) < wanted:
+                    for finding in audit(dataset, victim, group, examples, seed + turn)["findings"]:
+                        source = {"set": dataset, "group": group, "victim": victim}
+                        found.setdefault(finding["original"], finding | source)
+            # Drawn at random, since reports list the surest first.
+            rows += rng.sample([found[text] for text in sorted(found)], min(wanted, len(found)))
+            print(f"{dataset}, {group}: {min(wanted, len(found))} findings", flush=True)
+    rng.shuffle(rows)
+    rows = [row | {"id": number} for number, row in enumerate(rows, 1)]
+    for path, names in (
+        (BLIND, ("id", "original", "edited")),
+        (KEY, ("id", "set", "group", "victim", "confidence", "changes")),
+    ):
+        lines = (
+            json.dumps({name: row[name] for name in names}, ensure_ascii=False) for row in rows
+        )
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        print(path)
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines if line.strip()]
+
+
+def score(labels: Path) -> None:
+    verdicts = {int(row["id"]): row["ok"] for row in read_rows(labels)}
+    key = read_rows(KEY)
+    if missing := [row["id"] for row in key if not isinstance(verdicts.get(row["id"]), bool)]:
+        sys.exit(f'{labels} has no "ok": true or false for {len(missing)} ids: {missing[:10]}')
+    groups = defaultdict(list)
+    for row in key:
+        for dataset in (row["set"], "all"):
+            groups[row["group"], dataset].append(verdicts[row["id"]])
+    print("| Findings | Set | Accepted | Share | 95% interval |\n|---|---|---|---|---|")
+    for (group, dataset), oks in sorted(groups.items()):
+        low, high = wilson(sum(oks), len(oks))
+        share = f"{sum(oks)}/{len(oks)} | {sum(oks) / len(oks):.0%} | {low:.0%} to {high:.0%}"
+        print(f"| {group} | {dataset} | {share} |")
+
+
+def time_rules() -> None:
+    print("| Rules | Set | Words | Slots | Edits | CPU ms an example |\n|---|---|---|---|---|---|")
+    for group, (check, name, _, _) in GROUPS.items():
+        rules = rules_for(check, name)
+        rules.space("A good film loads the models and word lists.")
+        for dataset, count in (("sst2", 60), ("tweets", 60), ("imdb", 15)):
+            texts = [row.text for row in Random(0).sample(test_rows(dataset), count)]
+            started = time.process_time()
+            spaces = [rules.space(text) for text in texts]
+            totals = (
+                sum(space.words for space in spaces),
+                sum(len(space.slots) for space in spaces),
+                sum(len(slot.options) for space in spaces for slot in space.slots),
+                1000 * (time.process_time() - started),
+            )
+            means = " | ".join(f"{total / count:.1f}" for total in totals)
+            print(f"| {group} | {dataset} | {means} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("gather").add_argument("--seed", type=int, default=0)
+    commands.add_parser("score").add_argument("labels", type=Path)
+    commands.add_parser("time")
+    arguments = parser.parse_args()
+    if arguments.command == "gather":
+        gather(arguments.seed)
+    elif arguments.command == "score":
+        score(arguments.labels)
+    else:
+        time_rules()
+
+
+if __name__ == "__main__":
+    main()
