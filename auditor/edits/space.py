@@ -71,8 +71,9 @@ class Space:
 class Rules(Protocol):
     """Makes and judges edits. Never consults the target."""
 
-    for_readers: bool
-    """Findings must be minimal and rank by confidence; otherwise they rank by similarity."""
+    @property
+    def for_readers(self) -> bool:
+        """Findings must be minimal and rank by confidence; otherwise by similarity."""
 
     def space(self, text: str, *, visible_chars: int | None = None) -> Space:
         """The edits allowed within the first `visible_chars`. A pure function of its arguments."""
