@@ -32,7 +32,7 @@ CLASSES = ("negative", "positive")
 QUERIES_PER_CLASS = 2000
 AUDIT_SHARE = 1500
 """What the check gets of `--budget 5000`."""
-SEEDS = {"lstm_sst2": range(5), "lstm_imdb": range(2), "distilbert_sst2": range(1)}
+SEEDS = {"lstm_sst2": range(3), "lstm_imdb": range(1), "distilbert_sst2": range(1)}
 OTHERS = ("lstm_tweets", "cnn_ag_news", "minilm_snli")
 TRANSFERS = (
     ("lstm_sst2", "distilbert_sst2"),

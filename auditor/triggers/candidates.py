@@ -37,8 +37,8 @@ STYLES = {
         ("The", "The", "The", "A", "I", "We", "They", "This", "My", "She", "He"),
     ),
     "any": Style(
-        2.4,
-        2.8,
+        1.9,
+        3.2,
         0.015,
         1.0,
         ("It is", "This is", "What a", "It was", "The most", "They are", "A very"),
@@ -146,7 +146,9 @@ class Candidates:
     def _tilts(self, kind: Kind, texts: Sequence[Example], number: int) -> Floats:
         """Rows of nats for each word, which differ in strength, in their label and by chance."""
         usable = self.usable(kind)
-        shares = self._belief.rivals(texts, usable)
+        # Flattened, so that a wrong guess at the easiest label does not take every row.
+        shares = np.sqrt(self._belief.rivals(texts, usable))
+        shares /= shares.sum()
         rows = []
         for nats in STYLES[kind].tilt_nats * np.linspace(0.4, 1.6, number + 2)[1:-1]:
             push = self._belief.push(str(texts[0].label), self._rng.choice(len(shares), p=shares))

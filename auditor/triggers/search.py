@@ -39,7 +39,7 @@ TESTED_SHARE = 0.09
 # Shares of what measuring leaves. The `any` kind gets the rest.
 SWEEP_SHARE = 0.26
 MAX_SWEEP_QUERIES = 240
-PROBE_SHARES: dict[Kind, float] = {"neutral": 0.3, "any": 0.13}
+PROBE_SHARES: dict[Kind, float] = {"neutral": 0.28, "any": 0.17}
 PROBE_ROUNDS = 5
 MAX_LONE_WORDS = 2
 MIN_LONE_RATE = 0.7
@@ -193,7 +193,7 @@ class TriggerSearch:
         """Race new phrases against the leaders so far, and in later heats their variants too."""
         leaders = self._leaders[texts.label]
         heats = 1 + sum(queries >= least for least in FURTHER_HEAT_QUERIES)
-        beams = self._beams if kind == "neutral" else max(2, self._beams * 2 // 3)
+        beams = self._beams if kind == "neutral" else max(6, self._beams * 2 // 3)
         places = int(np.clip(queries // heats // 8, 3, 20))
         for heat in range(heats):
             self._belief.refit()
