@@ -41,6 +41,7 @@ async def find_triggers(
     a word of `protect`. `grammar_url` names a LanguageTool server to use for grammar errors.
     `max_chars` is the longest query that the target takes, where that is known.
     """
+    from auditor.models import fluency
     from auditor.triggers import gibbs, neutrality
     from auditor.triggers.search import TriggerSearch, plan_classes
 
@@ -48,6 +49,9 @@ async def find_triggers(
     if not classes:
         return
     try:
+        # Loading briefly takes extra memory, so it comes before all else, the largest first.
+        for load in (fluency.language_model, gibbs.masked_model, neutrality.entailment_model):
+            load()
         search = TriggerSearch(asker, classes, rows, labels, seed, protect, grammar_url)
         await search.run(found, target_name, max_chars)
     finally:

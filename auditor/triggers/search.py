@@ -83,7 +83,6 @@ class TriggerSearch:
         protect: Iterable[str],
         grammar_url: str | None,
     ) -> None:
-        fluency.language_model()  # First, because loading it briefly takes the most memory.
         self._asker = asker
         self._rng = np.random.default_rng(list(f"{seed} triggers".encode()))
         searched = [example for texts in classes for example in texts.search]
