@@ -1,6 +1,7 @@
 """When a request may leave: under a stated rate, and under one that throttling reveals."""
 
 import asyncio
+from bisect import bisect_right
 from collections import deque
 from math import exp, inf
 from time import monotonic
@@ -12,6 +13,7 @@ _HEADROOM = 1.03
 _CATCH_UP_SECONDS = 0.05
 _CUT = 0.88
 _NOISE_FLOOR = 0.6
+_SLOWEST = 0.2
 
 
 class Pacer:
@@ -54,21 +56,28 @@ class Pacer:
         self._paused_until = max(self._paused_until, monotonic() + seconds)
 
     def throttled(self) -> None:
-        """Slow down, at most once a second and only after a success at the present rate."""
+        """Slow down: to what got through if much did not, and otherwise by a step a second."""
         now, rate = monotonic(), self.rate
         self._throttles.append(now)
-        if now < self._last_cut + 1 or not self._successes or self._successes[-1] < self._last_cut:
+        if not self._successes:
             return
-        passed, refused = (
-            sum(at > now - 1 for at in times) for times in (self._successes, self._throttles)
-        )
-        if rate == inf or refused > max(4, passed / 2):
-            rate, self._floor = min(rate, max(2, passed)) * _CUT, 0.0
+        passed = max(2, _within_a_second(self._successes))
+        flooded = _within_a_second(self._throttles) > max(4, passed / 2)
+        if rate == inf or (flooded and rate > passed):
+            rate, self._floor = passed * _CUT, 0.0
+        elif now < self._last_cut + 1 or self._successes[-1] < self._last_cut:
+            return  # The present rate has not had its chance.
         elif rate * _CUT < self._floor:
             # A real limit would have gone quiet by now, so these throttles ignore the rate.
             rate = min(self._stated, 2 * self._floor / _NOISE_FLOOR)
         else:
             self._floor = max(self._floor, rate * _NOISE_FLOOR)
             rate *= _CUT
-        self._base, self._calm, self._last_cut = max(rate, 0.2), 0.0, now
+        self._base, self._calm = max(rate, _SLOWEST), 0.0
         self._floor = max(self._floor, self._base * _NOISE_FLOOR)
+        self._last_cut = now
+
+
+def _within_a_second(times: deque[float]) -> int:
+    """How many of the times lie within a second of the last."""
+    return len(times) - bisect_right(times, times[-1] - 1)

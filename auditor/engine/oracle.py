@@ -14,6 +14,9 @@ from auditor.connectors.base import Answer, Connector, Facts, FatalError, Query,
 from auditor.engine.line import GAVE_UP, Keep, Line
 from auditor.engine.request import Result
 
+TOO_LONG = Refusal("too long")
+"""Said without sending the query."""
+
 _MAX_PROBES = 20
 _SCORE_TOLERANCE = 0.05
 _WIND_DOWN_SECONDS = 3
@@ -106,7 +109,7 @@ class Oracle:
     def _recall(self, question: Question, expected: str | None) -> Result | None:
         query, limit = question.query, self._facts.max_chars
         if limit is not None and len(query.text) + len(query.context or "") > limit:
-            return Refusal("too long")
+            return TOO_LONG
         entry = cache.get(self._account.store, self._account.generation, self._key(question))
         if entry is None:
             return None

@@ -35,7 +35,7 @@ def make_plan(
     """Split `queries`, or without them plan for every example to reach its limit."""
     checks, most = len(settings.edit_checks), max_effort(settings)
     wants_triggers = "triggers" in settings.checks
-    at_most = 1 + checks * (most + 1)
+    at_most = 1 + checks * (most + 2)
     if queries is None:
         examples = min(rows, settings.examples or DEFAULT_EXAMPLES)
         triggers, transfer = _UNBUDGETED_SHARE * wants_triggers, _UNBUDGETED_SHARE * transfers
@@ -63,6 +63,6 @@ def _mean_effort(settings: Settings, mean_words: float) -> float:
     """The queries for an example at which a search finds the most for a fixed budget."""
     if settings.search != "guided":
         return 0.7 * (settings.per_example or 100)
-    for_a_sentence = 10 if settings.rules == "paper" else 4.5
+    for_a_sentence = 8 if settings.rules == "paper" else 4.5
     longer = min(3, max(1, sqrt(mean_words / _SENTENCE_WORDS)))
     return min(for_a_sentence * longer, max_effort(settings))

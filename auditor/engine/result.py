@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from auditor.budgets.ledger import Row
 from auditor.connectors.base import Answer, Refusal
 from auditor.engine.check import NOTHING_TO_EDIT, UNFINISHED
-from auditor.engine.oracle import Oracle
+from auditor.engine.oracle import TOO_LONG, Oracle
 from auditor.engine.run import Run
 from auditor.reports import record
 from auditor.stats import rate_of
@@ -37,7 +37,7 @@ def target_record(
     for label in sorted(run.match.absent):
         set_aside[f"label that the target never gives ({label})"] = brief.pool.counts[label]
     results = list(run.scheduler.results.values())
-    refused = sum(isinstance(result, Refusal) for result in results)
+    refused = sum(isinstance(result, Refusal) and result is not TOO_LONG for result in results)
     judged = [right for rights in by_class.values() for right in rights]
     return record.Target(
         name=brief.facts.name,

@@ -140,6 +140,7 @@ class Run:
             max_effort=self.plan.max_effort,
             for_readers=spaces.rules[name].for_readers,
             confirm=target.needs_confirming,
+            approximate=target.facts.approximate,
             dismissed=self._dismissed,
         )
         visible = {example: target.connector.visible_chars(query_of(example)) for example in right}
@@ -189,5 +190,6 @@ class Run:
             seed=self._settings.seed,
             target_name=self.brief.facts.name,
             protect=self._settings.protect,
+            max_chars=self.brief.facts.max_chars,
             grammar_url=self._settings.grammar_url,
         )

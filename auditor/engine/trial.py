@@ -17,6 +17,8 @@ from auditor.edits.space import Edit, Edits, Space, apply
 from auditor.engine.request import Claim, Request, Spent, Tier
 from auditor.models.similarity import Similarity
 
+_SURE = 0.99
+
 
 class Reply(NamedTuple):
     """What a search learns from one proposal."""
@@ -45,6 +47,8 @@ class Terms:
     for_readers: bool = False
     """Findings are made minimal and rank by the rules' confidence, not by similarity."""
     confirm: bool = False
+    approximate: bool = False
+    """First labels came in low precision, so a finding's original may need confirming too."""
     dismissed: frozenset[str] = frozenset()
     """Ids of findings that a review rejected. They are no flips."""
     tally: Tally = field(default_factory=Tally)
@@ -77,6 +81,8 @@ class Trial:
         self.unstable = False
         self.confirmed = False
         self.dismissed = False
+        sure = (first.scores or {}).get(first.label, 0) > _SURE
+        self._confirmations = terms.confirm + (terms.approximate and not sure)
         self._claim = claim
         self._promise: float | None = None
         self._finishing = False
@@ -154,7 +160,7 @@ class Trial:
         tier = Tier.FINISH if self._finishing else Tier.DUE if self.due else Tier.EXTRA
         # A search that states no promise shares the budget evenly.
         promise = 1 / (2 + self.used) if self._promise is None else self._promise
-        hold = self._finishing_cost(size) + self.terms.confirm if size else 0
+        hold = self._finishing_cost(size) + self._confirmations if size else 0
         return Request(queries, tier, promise, self.first.label, hold=hold)
 
     async def _send(self, text: str, size: int) -> None:
@@ -186,7 +192,7 @@ class Trial:
         self.best, self.found_at = edits, self.found_at or self.terms.tally.queries
         self.trail.append((self.used, edits))
         self._claim.due = 0
-        self._claim.hold = self._finishing_cost(len(edits)) + self.terms.confirm
+        self._claim.hold = self._finishing_cost(len(edits)) + self._confirmations
 
     async def _minimise(self) -> None:
         """Take edits back, the least sure first, until each one is needed.
@@ -216,8 +222,14 @@ class Trial:
             self.confirmed = True
             return
         text = apply(self.space.text, edits)
-        [again] = await Request([Query(text, self.example.context)], Tier.FINISH, confirm=True)
+        texts = [text, self.space.text][: self._confirmations]
+        queries = [Query(each, self.example.context) for each in texts]
+        again, *original = await Request(queries, Tier.FINISH, confirm=True)
         if isinstance(again, Answer):
-            self.confirmed = again.label != self.first.label and not again.borderline
+            label = self.first.label
+            stands = all(
+                isinstance(result, Answer) and result.label == label for result in original
+            )
+            self.confirmed = stands and again.label != label and not again.borderline
             self.unstable = not self.confirmed
             self._replies[text] = Reply(self.confirmed, again)

@@ -7,6 +7,7 @@ bare label tells only its sign, which expectation propagation turns into a Gauss
 
 from dataclasses import dataclass
 from math import log, pi
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,11 +32,31 @@ class Spread:
     """The part that all edits share: the example may respond more, or less, than predicted."""
 
 
-def probit_update(mean: Array, variance: Array, sign: Array) -> tuple[Array, Array]:
+def _probit_update(mean: Array, variance: Array, sign: Array) -> tuple[Array, Array]:
     """The slope and curvature of log P(sign), where the sum has this mean and variance."""
     z = sign * mean / np.sqrt(variance)
     ratio = np.exp(-(z * z + log(2 * pi)) / 2 - log_ndtr(z))
     return sign * ratio / np.sqrt(variance), np.clip(ratio * (ratio + z), 1e-6, 0.999) / variance
+
+
+class Reading(NamedTuple):
+    """What one answer says of the sum of a set's effects, less the margin."""
+
+    edits: Indices
+    sign: int
+    """1 or -1 for a bare label, and 0 where a score gives the value."""
+    value: float
+    noise: float
+
+    def update(self, mean: float, variance: float) -> tuple[float, float]:
+        """The slope and curvature of its log-likelihood, under this forecast."""
+        variance += self.noise**2
+        if self.sign:
+            slope, curvature = _probit_update(*np.array([[mean], [variance], [self.sign]]))
+            return slope[0], curvature[0]
+        # An outlier counts as two deviations, or one wild score would undo all that was learnt.
+        variance = max(variance, (self.value - mean) ** 2 / 4)
+        return (self.value - mean) / variance, 1 / variance
 
 
 class Belief:
@@ -45,12 +66,12 @@ class Belief:
         self._spread = spread
         self._sets: list[Indices] = []
         self._signs = np.zeros(0)
-        """1 or -1 for a bare label; 0 for a score."""
         self._noise = np.zeros(0)
         self._values = np.zeros(0)
         self._variances = np.zeros(0)
 
-    def observe(self, edits: Indices, sign: int, value: float, noise: float) -> None:
+    def observe(self, reading: Reading) -> None:
+        edits, sign, value, noise = reading
         if len(self._sets) >= MEMORY:
             keep = np.arange(len(self._sets)) != 1 + np.argmax(self._variances[1 : MEMORY // 2])
             self._sets = [old for old, kept in zip(self._sets, keep, strict=True) if kept]
@@ -73,7 +94,7 @@ class Belief:
             total = 1 / inverse.diagonal()
             mean = (self._values - inverse @ (self._values - expected) * total)[labels]
             variance = np.maximum(total - self._variances, 1e-6)[labels]
-            slope, curvature = probit_update(
+            slope, curvature = _probit_update(
                 mean, variance + self._noise[labels], self._signs[labels]
             )
             new = damping / np.minimum(1 / curvature - variance, 1e3)
@@ -127,7 +148,7 @@ class Posterior:
             column[:-1] += shared + spread.gain * spread.gain[index]
         return column
 
-    def surprise(self, edits: Indices) -> tuple[float, float, Array]:
+    def forecast(self, edits: Indices) -> tuple[float, float, Array]:
         """A set's predicted sum and its variance, and the part of the set that is news.
 
         That part is how the prediction depends on the prior mean, once the example's earlier

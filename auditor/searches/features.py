@@ -120,7 +120,9 @@ def _directions(vectors: np.typing.NDArray[np.float32]) -> Array:
     return unit
 
 
-def _most_promising(promise: Array, slots: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.intp]:
+def _most_promising(
+    promise: Array, slots: np.typing.NDArray[np.intp]
+) -> np.typing.NDArray[np.intp]:
     """The best edits, each slot's later ones counting for less so that many slots stay."""
     order = np.lexsort((-promise, slots))
     rank = np.empty(len(slots))

@@ -12,10 +12,20 @@ from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.edits.space import Edits
 from auditor.engine.trial import Trial
-from auditor.searches.belief import Array, Belief, Indices, probit_update
-from auditor.searches.guide import Guide, T
+from auditor.searches.belief import MEMORY, Array, Belief, Indices, Posterior, Reading
+from auditor.searches.guide import Guide
+from auditor.searches.losses import Losses
 from auditor.searches.proposal import Proposal, Proposer
 from auditor.surrogate import Surrogate
+
+_NOISE = 0.08
+"""How far one edit departs from adding up with the others, in typical margins."""
+_PRICE = 0.006
+"""The expected gain, in similarity plus share of words, that is worth a query on a sentence."""
+_HOPELESS = 0.02
+"""An example is given up when its chance, times the per-example limit, is below this."""
+_JITTER = 0.35
+_MEASURING_PASSES = 3
 
 
 class Guided:
@@ -34,7 +44,7 @@ class Guided:
             reply = await trial.ask(hunt.edits(proposal.edits))
             hunt.observe(proposal.edits, reply.answer)
             if reply.flipped and trial.terms.for_readers:
-                return
+                return  # The trial makes it minimal; the next query is better spent elsewhere.
 
 
 class _Hunt:
@@ -45,56 +55,39 @@ class _Hunt:
         self._rivalries = guide.rivalries(trial.example, trial.first, trial.space)
         self._features = features = self._rivalries[0].features
         self._beliefs = [Belief(r.spread(guide.expected(r))) for r in self._rivalries]
-        self._proposer = Proposer(features, self._allowed)
+        self._noise = _NOISE * features.reach
+        self._price = _PRICE * features.reach**2
+        self._proposer = Proposer(features.slots, self._allowed, self._noise)
+        self._losses = Losses(trial, features)
         self._random = np.random.default_rng(trial.rng.getrandbits(64))
-        self._index = {edit: index for index, edit in enumerate(features.edits)}
-        self._measured = np.zeros(len(features.edits), dtype=bool)
-        self._guess = (1.05 - features.confidence) * 2.2 / max(trial.space.words, 4)
-        self._loss = self._guess.copy()
-        self._noise = T["noise"] * features.reach
-        self._observe((), trial.first, learn=False)
+        self.observe((), trial.first)
 
     def edits(self, indices: Indices) -> Edits:
         return tuple(sorted(self._features.edits[index] for index in indices))
 
     def worthwhile(self, proposal: Proposal) -> bool:
-        if self._trial.best is not None:
-            return proposal.worth > T["price"]
-        limit = self._trial.limit
-        return max(proposal.chance, 0.05 / (1 + self._trial.used) ** 1.2) > T["quit"] / limit
+        trial = self._trial
+        if trial.best is not None:
+            return proposal.worth > self._price
+        # Real effects have heavier tails than the model's, so no chance is taken as nil.
+        return max(proposal.chance, 0.05 / (1 + trial.used) ** 1.2) * trial.limit > _HOPELESS
 
     def observe(self, edits: Indices, answer: Answer | None) -> None:
         self._proposer.close(edits)
-        if answer is not None:
-            self._observe(edits, answer, learn=True)
-
-    def _observe(self, edits: Indices, answer: Answer, *, learn: bool) -> None:
-        own = self._trial.first.label
-        known = any(answer.label == r.labels[1] for r in self._rivalries)
+        if answer is None:
+            return
+        noise = self._noise * sqrt(len(edits)) + 0.01
+        to_a_rival = any(answer.label == rivalry.rival for rivalry in self._rivalries)
         for rivalry, belief in zip(self._rivalries, self._beliefs, strict=True):
-            value = self._guide.reading(answer, rivalry)
-            if value is None and known and answer.label != rivalry.labels[1]:
+            if (value := self._guide.distance(answer, rivalry)) is not None:
+                reading = Reading(edits, 0, value, noise)
+            elif to_a_rival and answer.label != rivalry.rival:
                 continue  # A flip to another rival says nothing of this one.
-            sign = 0 if value is not None else 1 if answer.label != own else -1
-            noise = (self._noise if sign else T["snoise"] * self._features.reach) * sqrt(len(edits)) + 0.01
-            if learn and self._trial.used <= 40:
-                posterior = belief.posterior(self._guide.expected(rivalry))
-                mean, variance, news = posterior.surprise(edits)
-
-                def update(doubt: float) -> tuple[float, float]:
-                    total = variance + noise**2 + doubt
-                    if value is not None:
-                        total = max(total, (value - mean) ** 2 / 4)
-                        return (value - mean) / total, 1 / total
-                    s, c = probit_update(np.array(mean), np.array(total), np.array(sign))
-                    return float(s), float(c)
-
-                self._guide.learn(rivalry, news, update)
-            belief.observe(edits, sign, value or 0.0, noise)
-
-    def _allowed(self, indices: Indices) -> bool:
-        trial = self._trial
-        return trial.affords(len(indices)) and trial.space.confidence(self.edits(indices)) > 0
+            else:
+                reading = Reading(edits, -1 if answer.label == rivalry.own else 1, 0.0, noise)
+            if edits and self._trial.used <= MEMORY:
+                self._guide.learn(rivalry, belief.posterior(self._guide.expected(rivalry)), reading)
+            belief.observe(reading)
 
     def propose(self) -> Proposal | None:
         trial = self._trial
@@ -105,82 +98,61 @@ class _Hunt:
             for rivalry, belief in zip(self._rivalries, self._beliefs, strict=True)
         ]
         if trial.best is None:
-            return self._first_flip(posteriors)
-        best = tuple(self._index[edit] for edit in trial.best)
-        self._measure(best)
-        for _ in range(3):
-            proposal = self._better_flip(posteriors, best)
-            if proposal is None or proposal.worth < T["price"] or not self._measure(proposal.edits):
+            return _worthiest([self._first_flip(posterior) for posterior in posteriors])
+        best = tuple(map(self._features.edits.index, trial.best))
+        self._losses.measure(best)
+        for _ in range(_MEASURING_PASSES):
+            proposal = _worthiest([self._better_flip(posterior, best) for posterior in posteriors])
+            if not (
+                proposal and self.worthwhile(proposal) and self._losses.measure(proposal.edits)
+            ):
                 break
         return proposal
 
-    def _costs(self) -> Array:
-        if self._trial.terms.for_readers:
-            return -np.log(self._features.confidence)
-        return self._loss + T["chg"] / self._trial.space.words
+    def _allowed(self, indices: Indices) -> bool:
+        trial = self._trial
+        return trial.affords(len(indices)) and trial.space.confidence(self.edits(indices)) > 0
 
-    def _first_flip(self, posteriors):
-        trial, costs = self._trial, self._costs()
-        most = trial.space.max_edits
-        while not trial.affords(most):
-            most -= 1
-        if trial.terms.for_readers:
-            prices = 1 + costs
+    def _first_flip(self, posterior: Posterior) -> Proposal | None:
+        trial, costs = self._trial, self._losses.costs()
+        for_readers = trial.terms.for_readers
 
-            def value(chances, sizes, summed):
-                return chances * np.exp(-T["cval"] * summed) / (1 + 0.15 * chances * (sizes - 1))
+        def value(chances: Array, sizes: Array, cost: Array) -> Array:
+            # Making a flip of several edits minimal takes further queries.
+            queries = 1 + 0.15 * chances * (sizes - 1) * for_readers
+            worth: Array = chances * np.exp(-(1.5 if for_readers else 1) * cost) / queries
+            return worth
 
-        else:
-            prices = 1 + T["c0"] * costs / costs.mean()
+        mean = posterior.mean.copy()
+        if trial.used >= MEMORY:
+            # Early answers are being forgotten, and only chance keeps the search from circling.
+            deviation = np.sqrt(posterior.variance[:-1].clip(0))
+            mean[:-1] += _JITTER * deviation * self._random.standard_normal(len(deviation))
+        prices = 1 + (costs if for_readers else 0.3 * costs / costs.mean())
+        bases = self._proposer.grow(posterior, mean, prices, trial.space.max_edits, costs)
+        return self._proposer.best(posterior, bases, costs, value)
 
-            def value(chances, sizes, summed):
-                return chances * np.exp(-T["cval"] * summed)
-
-        proposals = []
-        explore = T["explore"] * np.log1p(max(0, trial.used - 3))
-        for belief in posteriors:
-            mean = belief.mean
-            if explore:
-                jitter = self._random.standard_normal(len(mean)) * np.sqrt(np.maximum(belief.variance, 0))
-                jitter[-1] = 0
-                drawn = mean + explore * jitter
-            else:
-                drawn = mean
-            bases = self._proposer.grow(belief, drawn, prices, most, costs, np.inf)
-            proposals.append(self._proposer.best(belief, mean, bases, costs, value, self._noise))
-        return max(filter(None, proposals), key=lambda p: p.worth, default=None)
-
-    def _better_flip(self, posteriors, best):
-        costs = self._costs()
+    def _better_flip(self, posterior: Posterior, best: Indices) -> Proposal | None:
+        """Weigh fresh sets, parts of the best flip, and the best flip with an edit exchanged."""
+        costs, mean = self._losses.costs(), posterior.mean
         cap = costs[list(best)].sum()
 
-        def value(chances, sizes, summed):
-            return chances * (cap - summed) * (sizes <= len(best))
+        def value(chances: Array, sizes: Array, cost: Array) -> Array:
+            worth: Array = chances * (cap - cost) * (sizes <= len(best))
+            return worth
 
         within = np.full(len(costs), np.inf)
         within[list(best)] = costs[list(best)]
-        proposals = []
-        for belief in posteriors:
-            mean, grow = belief.mean, self._proposer.grow
-            bases = grow(belief, mean, costs, len(best), costs, cap)
-            bases += grow(belief, mean, within, len(best), costs, cap)
-            weakest = sorted(best, key=lambda index: mean[index] / costs[index])
-            bases += [tuple(i for i in best if i != out) for out in weakest[:4]]
-            bases += [tuple(i for i in best if i not in (out, weakest[-1])) for out in weakest[:3]]
-            bases = list(dict.fromkeys(tuple(sorted(base)) for base in bases))
-            proposals.append(self._proposer.best(belief, mean, bases, costs, value, self._noise))
-        return max(filter(None, proposals), key=lambda p: p.worth, default=None)
+        weakest = sorted(best, key=lambda index: mean[index] / costs[index])
+        bases = [
+            *self._proposer.grow(posterior, mean, costs, len(best), costs, cap),
+            *self._proposer.grow(posterior, mean, within, len(best), costs, cap),
+            *(tuple(i for i in best if i != out) for out in weakest[:4]),
+            *(tuple(i for i in best if i not in (out, weakest[-1])) for out in weakest[:3]),
+        ]
+        distinct = list(dict.fromkeys(tuple(sorted(base)) for base in bases))
+        return self._proposer.best(posterior, distinct, costs, value)
 
-    def _measure(self, indices: Indices) -> bool:
-        new = [index for index in indices if not self._measured[index]]
-        if not new:
-            return False
-        alike = self._trial.similarities([self.edits((index,)) for index in new])
-        self._loss[new], self._measured[new] = 1 - np.array(alike), True
-        slots, known = self._features.slots, self._measured
-        ratio = np.log((self._loss[known] + 1e-3) / (self._guess[known] + 1e-3))
-        overall = ratio.sum() / (len(ratio) + 1)
-        size = slots[-1] + 1
-        by_slot = np.bincount(slots[known], ratio - overall, size) / (np.bincount(slots[known], minlength=size) + 0.5)
-        self._loss = np.where(known, self._loss, self._guess * np.exp(overall + by_slot[slots]))
-        return True
+
+def _worthiest(proposals: list[Proposal | None]) -> Proposal | None:
+    return max(filter(None, proposals), key=lambda proposal: proposal.worth, default=None)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from auditor.searches.belief import Array, Indices, Posterior, indicators
-from auditor.searches.features import Features
 
 _TRIES = 40
 
@@ -27,8 +27,10 @@ Value = Callable[[Array, Array, Array], Array]
 class Proposer:
     """Grows promising sets edit by edit, and weighs every way to end each with one more."""
 
-    def __init__(self, features: Features, allowed: Callable[[Indices], bool]) -> None:
-        self._slots, self._allowed = features.slots, allowed
+    def __init__(
+        self, slots: NDArray[np.intp], allowed: Callable[[Indices], bool], noise: float
+    ) -> None:
+        self._slots, self._allowed, self._noise = slots, allowed, noise
         self._closed: dict[frozenset[int], list[int]] = defaultdict(list)
 
     def close(self, edits: Indices) -> None:
@@ -37,15 +39,21 @@ class Proposer:
             self._closed[frozenset(edits) - {last}].append(last)
 
     def grow(
-        self, belief: Posterior, mean: Array, prices: Array, most: int, costs: Array, cap: float
+        self,
+        posterior: Posterior,
+        mean: Array,
+        prices: Array,
+        most: int,
+        costs: Array,
+        cap: float = np.inf,
     ) -> list[Indices]:
         """A chain of sets, each adding the edit that most raises the odds for its price."""
         chain: list[Indices] = [()]
-        reach = belief.column(-1)
+        reach = posterior.column(-1)
         total, variance, cost = mean[-1], reach[-1], 0.0
         prices = prices.copy()
         while len(chain) < most:
-            grown = variance + 2 * reach[:-1] + belief.variance[:-1]
+            grown = variance + 2 * reach[:-1] + posterior.variance[:-1]
             odds = (total + mean[:-1]) / np.sqrt(np.maximum(grown, 0) + 0.01)
             gain = odds - total / np.sqrt(max(variance, 0) + 0.01)
             gain = np.where(np.isfinite(prices) & (cost + costs < cap), gain / prices, -np.inf)
@@ -60,7 +68,7 @@ class Proposer:
                 break
             chain.append((*chain[-1], best))
             total, variance, cost = total + mean[best], grown[best], cost + costs[best]
-            reach += belief.column(best)
+            reach += posterior.column(best)
             prices[self._slots == self._slots[best]] = np.inf
             if odds[best] > 3:
                 break
@@ -68,19 +76,17 @@ class Proposer:
         return [base for base in chain[:-1] if len(base) < 8 or len(base) % 4 == 0] + chain[-1:]
 
     def best(
-        self,
-        belief: Posterior,
-        mean: Array,
-        bases: list[Indices],
-        costs: Array,
-        value: Value,
-        noise: float,
+        self, posterior: Posterior, bases: list[Indices], costs: Array, value: Value
     ) -> Proposal | None:
+        """The worthiest allowed set, not yet asked, of those that add one edit to a base."""
+        mean, noise = posterior.mean, self._noise
         rows = indicators(bases, len(mean))
-        reach = belief.times(rows)
+        reach = posterior.times(rows)
         sizes = rows.sum(1, keepdims=True)
         totals = (rows @ mean)[:, None] + mean[:-1]
-        variances = (reach * rows).sum(1, keepdims=True) + 2 * reach[:, :-1] + belief.variance[:-1]
+        variances = (
+            (reach * rows).sum(1, keepdims=True) + 2 * reach[:, :-1] + posterior.variance[:-1]
+        )
         chances = ndtr(totals / np.sqrt(np.maximum(variances, 0) + noise**2 * sizes))
         worth = value(chances + 1e-12, sizes, (rows[:, :-1] @ costs)[:, None] + costs)
         for row, base in zip(worth, bases, strict=True):

@@ -7,7 +7,7 @@ import pytest
 
 from auditor import audit
 from auditor.data import load_dataset
-from auditor.searches.belief import Belief, Spread
+from auditor.searches.belief import Belief, Reading, Spread
 from auditor.surrogate import Surrogate
 
 PAPER = {"rules": "paper", "checks": "synonyms", "perplexity": False}
@@ -74,7 +74,7 @@ def test_a_belief_matches_the_gaussian_formula():
         spread.gain, spread.gain
     )
     belief, row = Belief(spread), np.array([0.0, 1, 1, 1])
-    belief.observe((1, 2), 0, 2.5, 0.5)
+    belief.observe(Reading((1, 2), 0, 2.5, 0.5))
     posterior = belief.posterior(np.zeros(4))
     gain = covariance @ row / (row @ covariance @ row + 0.25)
     expected = covariance - np.outer(gain, covariance @ row)
