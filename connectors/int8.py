@@ -7,7 +7,7 @@ the same in any batch and with any number of threads.
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -94,7 +94,7 @@ class _Pending(nn.Module):
 
     def __init__(self, parent: nn.Module, name: str, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.install = lambda layer: parent.register_module(name, layer)
+        self.install = partial(parent.register_module, name)
         self.tensors = weight.detach(), None if bias is None else bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:

@@ -76,7 +76,7 @@ class Gpt2:
         normaliser = torch.cat(
             [
                 torch.cat([self._common(part), self._rare(part)], 1).logsumexp(1)
-                for part in states.split(128)
+                for part in torch.split(states, 128)
             ]
         )
         scores = torch.zeros(targets.shape, device=targets.device)

@@ -18,6 +18,10 @@ def predict(texts):
         if received > int(order.name.rpartition("-")[2]):
             order.unlink(missing_ok=True)
             os.kill(os.getpid(), signal.SIGKILL)
+    if Path("hold").exists():
+        import ray
+
+        Path(ray.get_runtime_context().get_node_id()).write_text(str(os.getpid()))
     while received > 40 and Path("hold").exists():
         Path("holding").touch()
         time.sleep(0.05)

@@ -1,6 +1,8 @@
 """Audits on a real two-node Ray cluster. docs/ray.md gives the command."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -112,9 +114,10 @@ def test_killed_replicas_lose_nothing(cluster, plain, tmp_path):
 def test_killed_replicas_never_pass_the_budget(cluster, tmp_path):
     folder = tmp_path / "audit"
     orders = [f"die-after-{count}" for count in (10, 30, 45)]
-    result = run(folder, *PAPER, "--budget", "60", "--ray", cluster.address, orders=orders)
+    tight = ["--examples", "8", "--budget", "120"]
+    result = run(folder, *PAPER, *tight, "--ray", cluster.address, orders=orders)
     assert not list(folder.glob("die-after-*"))
-    assert len(received(folder)) == result["budget"]["sent"] <= 60
+    assert 110 <= len(received(folder)) == result["budget"]["sent"] <= 120
 
 
 def test_a_fault_of_the_target_reads_as_in_a_plain_run(cluster, tmp_path):
@@ -130,7 +133,10 @@ def test_a_killed_node_loses_nothing(cluster, plain, tmp_path):
     process = start(folder, *ROOMY, "--ray", cluster.address, orders=["hold"])
     while process.poll() is None and not (folder / "holding").exists():
         time.sleep(0.1)
-    cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+    (node,) = cluster.worker_nodes
+    cluster.remove_node(node, allow_graceful=False)
+    # On a real machine the replica would go down with its node.
+    os.kill(int((folder / node.node_id).read_text()), signal.SIGKILL)
     (folder / "hold").unlink()
     cluster.add_node(num_cpus=1, wait=False)
     result = finish(folder, process)
