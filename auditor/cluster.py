@@ -74,9 +74,10 @@ class Cluster:
         if kind not in LOCAL_KINDS or "://" in meant:
             return connect(spec, options)
         gpus = int(ray.available_resources().get("GPU", 0)) if kind == "hf" else 0
-        # A replica reserves no CPU, or it could keep the making of edits waiting for ever.
+        # A replica reserves no CPU, or it could keep the making of edits waiting for ever. It does
+        # reserve a token of memory, since Ray puts an actor that asks for nothing on any node.
         places: list[dict[str, Any]] = [{"num_gpus": 1}] * gpus or [
-            {"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=True)}
+            {"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=True), "memory": 1e6}
             for node, cores in sorted(self._cores.items())
             for _ in range(cores // self._threads)
         ]
