@@ -80,9 +80,9 @@ def compare(target: Target, baseline: Target, verdicts: Mapping[str, bool]) -> N
         doubt = doubt or "Most of the baseline's examples are missing from this data set."
     if baseline.accuracy is not None:
         pairs = [
-            (not before, not now)
-            for example, now in target.sample.items()
-            if now is not None and (before := baseline.sample.get(example)) is not None
+            (not baseline.sample[example], not right)
+            for example, right in target.sample.items()
+            if None not in (right, baseline.sample.get(example))
         ]
         target.gates.append(_gate("accuracy", "are misclassified", pairs, doubt))
     for name, check in baseline.checks.items():

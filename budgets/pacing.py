@@ -6,7 +6,7 @@ from collections import deque
 from math import exp, inf
 from time import monotonic
 
-from asyncio_throttle import Throttler
+from asyncio_throttle.throttler import Throttler
 
 # Requests reach a server less evenly than they leave, so the stated rate is not used in full.
 _HEADROOM = 1.03
@@ -45,7 +45,7 @@ class Pacer:
             while (delay := max(self._next, self._paused_until) - monotonic()) > 0:
                 await asyncio.sleep(delay)
             if self._window is not None:
-                await self._window.acquire()
+                await self._window.acquire()  # type: ignore[no-untyped-call]
             self._next = max(self._next, monotonic() - _CATCH_UP_SECONDS) + 1 / self.rate
 
     def succeeded(self) -> None:

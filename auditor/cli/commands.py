@@ -75,7 +75,7 @@ def _replay(arguments: Arguments) -> int:
             budget, price = replay_budget(findings, settings), target.facts.price
             if findings and (target.facts.remote or dry_run):
                 chars = max(max(len(f.original), len(f.edited)) for f in findings)
-                print(cost_line(target.facts, budget, price and budget * price.of(chars)))
+                print(cost_line(target.facts, budget, budget * price.of(chars) if price else None))
             if dry_run:
                 return 0
             result = await replay(findings, target, settings)

@@ -3,6 +3,7 @@
 import asyncio
 import platform
 import shlex
+import sys
 import time
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,8 @@ from auditor.reports import prepare_out, read_report, read_verdicts, record, wri
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
 from auditor.target import Spec, open_target
+
+_SWITCH_SECONDS = 0.0002
 
 
 def verdicts_for(named: Path | None, folder: Path | None) -> dict[str, bool]:
@@ -92,7 +95,9 @@ class Audit:
             name = target.facts.name
             if any(brief.facts.name == name for brief in self.briefs):
                 raise InputError(f"Two targets are named {name}. Name them in audit.toml.")
-            earlier = self._baseline and baseline_of(self._baseline, name, len(self._specs))
+            earlier = (
+                baseline_of(self._baseline, name, len(self._specs)) if self._baseline else None
+            )
             transfers = len(self._specs) > 1 or bool(self._earlier)
             self.briefs.append(
                 Brief(target, self.dataset, settings, transfers=transfers, baseline=earlier)
@@ -107,6 +112,9 @@ class Audit:
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
         # One thread for all local work: the models are shared, and each uses every core.
         worker = self._stack.enter_context(ThreadPoolExecutor(1, "audit"))
+        # Every socket or database call makes the loop wait one such interval for that thread.
+        self._stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_SECONDS)
         shared = [
             sorted(brief.target.model.hex() for brief in self.briefs),
             [trigger.text for target in self._earlier for trigger in target.triggers],

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from time import monotonic
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
@@ -27,6 +28,7 @@ Keep = Callable[[Sequence[Query], Sequence[Result]], None]
 
 GAVE_UP = Refusal("failed on every try")
 
+_FIRST_WAIT_SECONDS = 0.05
 _TRIES = 8
 _TRIES_BEFORE_SPLITTING = 2
 _STREAK_TO_SLOW = 8
@@ -69,26 +71,9 @@ class Line:
 
         `reserved` queries may spend the part of the budget that is held back.
         """
-        tries = _TRIES if len(queries) == 1 else _TRIES_BEFORE_SPLITTING
-        faults = 0
-
-        async def attempt() -> Sequence[Result] | None:
-            return await self._attempt(queries, exact, reserved)
-
-        def exhausted(state: RetryCallState) -> bool:
-            nonlocal faults
-            error = state.outcome and state.outcome.exception()
-            faults += not (isinstance(error, TransientError) and error.throttled)
-            return faults >= tries
-
         refusal = None
         try:
-            results: Sequence[Result] | None = await AsyncRetrying(
-                retry=retry_if_exception_type(TransientError),
-                wait=wait_exponential(multiplier=0.05, max=8),
-                stop=exhausted,
-                reraise=True,
-            )(attempt)
+            results = await self._persist(queries, exact, reserved)
         except RefusedError as error:
             results, refusal = None, Refusal(str(error))
         except TransientError:
@@ -105,6 +90,29 @@ class Line:
         elif len(queries) == 1 and refusal is not None:
             keep(queries, [refusal])
 
+    async def _persist(
+        self, queries: Sequence[Query], exact: bool, reserved: bool
+    ) -> Sequence[Result] | None:
+        # Most first tries succeed, and setting up the retries costs as much as a request.
+        with suppress(TransientError):
+            return await self._attempt(queries, exact, reserved)
+        tries_left = (_TRIES if len(queries) == 1 else _TRIES_BEFORE_SPLITTING) - 1
+
+        def exhausted(state: RetryCallState) -> bool:
+            nonlocal tries_left
+            error = state.outcome and state.outcome.exception()
+            tries_left -= not (isinstance(error, TransientError) and error.throttled)
+            return tries_left <= 0
+
+        await asyncio.sleep(_FIRST_WAIT_SECONDS)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(TransientError),
+            wait=wait_exponential(multiplier=2 * _FIRST_WAIT_SECONDS, max=8),
+            stop=exhausted,
+            reraise=True,
+        )
+        return await retrying(self._attempt, queries, exact, reserved)
+
     async def _attempt(
         self, queries: Sequence[Query], exact: bool, reserved: bool
     ) -> Sequence[Result] | None:
@@ -112,8 +120,9 @@ class Line:
         try:
             if self.open:
                 await self._pacer.wait()
-            price = self._facts.price
-            cost = price and sum(price.of(len(q.text) + len(q.context or "")) for q in queries)
+            price, cost = self._facts.price, None
+            if price is not None:
+                cost = sum(price.of(len(q.text) + len(q.context or "")) for q in queries)
             held = 0 if reserved else self._held()
             if not self.open or not self._account.reserve(len(queries), cost, held=held):
                 return None

@@ -52,6 +52,7 @@ class Oracle:
         self._doubts = not facts.pinned and self._at_opening.finished is None
         self._probes = self._probes_left = probe_share(facts.pinned, account.order.budget)
         self._unprobed: dict[Query, tuple[float, Answer]] = {}
+        self._unsaved: dict[Question, Result] = {}
         self._probing = asyncio.Lock()
         self._changed = False
         self.cached = 0
@@ -130,11 +131,17 @@ class Oracle:
     ) -> None:
         def keep(queries: Sequence[Query], answers: Sequence[Result]) -> None:
             found = {Question(q, confirm): a for q, a in zip(queries, answers, strict=True)}
-            self._store(found)
+            # Answers that arrive together share a commit, which precedes the next request.
+            if not self._unsaved:
+                asyncio.get_running_loop().call_soon(self._save)
+            self._unsaved.update(found)
             results.update(found)
 
         queries = [question.query for question in questions if question.confirm == confirm]
-        await self._batches(queries, keep, exact=confirm, reserved=confirm)
+        try:
+            await self._batches(queries, keep, exact=confirm, reserved=confirm)
+        finally:
+            self._save()
 
     async def _batches(
         self, queries: list[Query], keep: Keep, *, exact: bool, reserved: bool
@@ -149,13 +156,15 @@ class Oracle:
         if self._line.failure is not None:
             raise self._line.failure
 
-    def _store(self, found: Mapping[Question, Result]) -> None:
+    def _save(self) -> None:
         values = [
             (self._key(question), _encode(result))
-            for question, result in found.items()
+            for question, result in self._unsaved.items()
             if result is not GAVE_UP
         ]
-        cache.put(self._account.store, self._account.generation, self._account.id, values)
+        if values:
+            cache.put(self._account.store, self._account.generation, self._account.id, values)
+        self._unsaved.clear()
 
     async def _probe_early(self) -> None:
         """Check the first old answers, and then old flips, before more is built on them.
@@ -189,7 +198,8 @@ class Oracle:
                 "Run the command again to start a new audit."
             )
         if any(_differs(old[query], answer) for query, answer in answers.items()):
-            self._store({Question(query): answer for query, answer in answers.items()})
+            self._unsaved.update({Question(query): answer for query, answer in answers.items()})
+            self._save()
             self._changed = True
             raise ModelChangedError
 

@@ -48,7 +48,7 @@ def target_record(
             cached=oracle.cached,
             failed=spend.failed,
             refused=refused,
-            cost_usd=brief.facts.price and round(spend.cost or 0.0, 8),
+            cost_usd=round(spend.cost or 0.0, 8) if brief.facts.price else None,
             cache_age_seconds=oracle.oldest and time.time() - oracle.oldest,
         ),
         problem=_problem(run, checks, refused, len(results)),

@@ -10,6 +10,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
@@ -22,6 +23,7 @@ from auditor.engine.request import Claim, Request, Result, Spent, Tier
 T = TypeVar("T")
 
 _MAX_LAG = 8
+_HALT_SECONDS = 1
 _FAULT_ALLOWANCE = 0.25
 """The share of the budget that extra effort leaves alone until all that is due is done."""
 
@@ -72,10 +74,9 @@ class Scheduler:
         try:
             return await asyncio.shield(future)
         except asyncio.CancelledError:
-            # What the work touches is read for the partial report, so it must end first.
+            # The partial report reads the jobs' results, so no further job may advance.
             self._halted = True
-            await asyncio.wait([future])
-            self._halted = False
+            await asyncio.wait([future], timeout=_HALT_SECONDS)
             raise
 
     async def run(self, jobs: Iterable[Job], *, keep: int = 0) -> None:
@@ -109,7 +110,8 @@ class Scheduler:
             self.limit += keep
             await self._oracle.wind_down([task for _, task in flying])
             for job in jobs:
-                job.coroutine.close()
+                with suppress(ValueError):  # It is still in a long step, on the worker.
+                    job.coroutine.close()
 
     def _admit(self) -> _Round:
         """Fill a round with the most urgent requests that the plan can pay for."""

@@ -78,7 +78,7 @@ class _Meanings:
         if known.size:
             # Function words say little, and the vectors of rare words are unreliable.
             weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
-            joined = self._joined([wanted[index] for index in known]) - self._mean
+            joined = self._joined([wanted[index] for index in known.tolist()]) - self._mean
             vectors[known] = joined @ self._projection * weight[known, None]
         return vectors
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import sqrt
 from zlib import crc32
 
 import numpy as np
@@ -56,7 +57,7 @@ class Features:
         self.vectors = vectors[used]
         self.buckets = np.array([crc32(words[i].encode()) % WORD_BUCKETS for i in used], dtype=int)
         self.old_pulls, self.new_pulls = old @ pulls, new @ pulls
-        self.reach = (_SENTENCE_WORDS / max(space.words, 5)) ** 0.5
+        self.reach = sqrt(_SENTENCE_WORDS / max(space.words, 5))
         """One word moves a long text less."""
 
         def mean(counts: sparse.csr_array, values: Array) -> Array:

@@ -4,7 +4,7 @@ docs/guided.md describes the method.
 """
 
 from collections.abc import Mapping
-from math import sqrt
+from math import pow, sqrt
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class _Hunt:
         if trial.best is not None:
             return proposal.worth > self._price
         # Real effects have heavier tails than the model's, so no chance is taken as nil.
-        return max(proposal.chance, 0.05 / (1 + trial.used) ** 1.2) * trial.limit > _HOPELESS
+        return max(proposal.chance, 0.05 / pow(1 + trial.used, 1.2)) * trial.limit > _HOPELESS
 
     def observe(self, edits: Indices, answer: Answer | None) -> None:
         self._proposer.close(edits)

@@ -21,8 +21,9 @@ class Losses:
     def costs(self) -> Array:
         """Costs that add up over a set: lost confidence, or lost similarity plus words changed."""
         if self._trial.terms.for_readers:
-            return -np.log(self._features.confidence)
-        costs: Array = self._loss + 1 / self._trial.space.words
+            costs: Array = -np.log(self._features.confidence)
+        else:
+            costs = self._loss + 1 / self._trial.space.words
         return costs
 
     def measure(self, edits: Indices) -> bool:
