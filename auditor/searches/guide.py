@@ -26,7 +26,7 @@ _UNSEEN = "\0"
 
 # Prior mean and standard deviation of each general weight, in the order of `Rivalry.design`.
 _PRIOR = [
-    (0.14, 0.06),  # The new word's pull toward the rival.
+    (0.18, 0.06),  # The new word's pull toward the rival.
     (0.13, 0.06),  # The old word's pull toward the example's own class.
     (0.04, 0.06),  # Any edit.
     (-0.05, 0.03),  # Both pulls, after a negation.

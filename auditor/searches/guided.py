@@ -22,6 +22,8 @@ _NOISE = 0.08
 """How far one edit departs from adding up with the others, in typical margins."""
 _PRICE = 0.006
 """The expected gain, in similarity plus share of words, that is worth a query on a sentence."""
+_PRICE_LIMIT = 20
+"""Who allows an example more queries than this values each one less."""
 _HOPELESS = 0.02
 """An example is given up when its chance, times the per-example limit, is below this."""
 _JITTER = 0.35
@@ -56,7 +58,9 @@ class _Hunt:
         self._features = features = self._rivalries[0].features
         self._beliefs = [Belief(r.spread(guide.expected(r))) for r in self._rivalries]
         self._noise = _NOISE * features.reach
-        self._price = _PRICE * features.reach**2
+        self._price = (
+            _PRICE * features.reach**2 * sqrt(_PRICE_LIMIT / max(trial.limit, _PRICE_LIMIT))
+        )
         self._proposer = Proposer(features.slots, self._allowed, self._noise)
         self._losses = Losses(trial, features)
         self._random = np.random.default_rng(trial.rng.getrandbits(64))
