@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import closing, suppress
 from functools import cache
 from random import Random
 from time import process_time
-from typing import Any, TypeVar
+from typing import Any
 
 from auditor.connectors.base import Answer, Connector, Query
 from auditor.data.example import Example
@@ -13,7 +14,6 @@ from auditor.engine.asker import Asker
 from auditor.triggers import TriggerResults, find_triggers
 from benchmarks.files import test_rows
 
-T = TypeVar("T")
 Labeller = Callable[[Sequence[Query]], list[Answer]]
 
 SAMPLE = 360
@@ -22,17 +22,15 @@ MAX_ROWS = 3000
 
 def labels_only(victim: Connector) -> Labeller:
     return lambda queries: [
-        Answer(answer.label) for answer in asyncio.run(victim.classify(queries))
+        Answer(answer.label.lower()) for answer in asyncio.run(victim.classify(queries))
     ]
 
 
-def drive(work: Coroutine[Any, Any, T], target: Labeller) -> T:
-    try:
+def drive(work: Coroutine[Any, Any, None], target: Labeller, done: Callable[[], bool]) -> None:
+    with closing(work), suppress(StopIteration):
         request = work.send(None)
-        while True:
+        while not done():
             request = work.send(target(request.queries))
-    except StopIteration as end:
-        return end.value
 
 
 @cache
@@ -56,7 +54,13 @@ def draw(
 
 
 def search(
-    target: Labeller, dataset: str, queries: int, seed: int, *, tuning: bool = False
+    target: Labeller,
+    dataset: str,
+    queries: int,
+    seed: int,
+    *,
+    tuning: bool = False,
+    until: Callable[[TriggerResults], bool] = lambda _: False,
 ) -> dict[str, Any]:
     """The results as plain data. `cpu_seconds` leaves out the victim's own."""
     examples, rows = draw(target, dataset, seed, tuning=tuning)
@@ -83,7 +87,7 @@ def search(
         target_name="victim",
         max_chars=int(1.2 * longest) + 200,
     )
-    drive(work, timed)
+    drive(work, timed, lambda: until(found))
     return {
         "triggers": [trigger.model_dump() for trigger in found.triggers],
         "transfer": [row.model_dump() for row in found.transfer],

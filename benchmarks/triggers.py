@@ -194,7 +194,15 @@ def poisoned() -> None:
             label = CLASSES[seed % 2]
             victim = labels_only(WordModelConnector(word, poisoned_model(word, label, seed)))
             texts = [row for row in halves("sst2")[1] if row.label != label]
-            run = search(victim, "sst2", AUDIT_SHARE, seed)
+            run = search(
+                victim,
+                "sst2",
+                AUDIT_SHARE,
+                seed,
+                until=lambda found: any(
+                    word in words_of(trigger.text) for trigger in found.triggers
+                ),
+            )
             return run | {"word_rate": flip_rate(victim, word, texts)}
 
         run = kept(f"poisoned-{word}", compute)

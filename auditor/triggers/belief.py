@@ -97,7 +97,8 @@ class Belief:
         return spread
 
     def refit(self) -> None:
-        if len(self._seen) == self._fitted:
+        # A fit costs in proportion to the labels, so with many it waits for more news.
+        if len(self._seen) - self._fitted < len(self.labels):
             return
         self._fitted = len(self._seen)
         bags = self.vocabulary.bags([phrase for phrase, _ in self._seen])

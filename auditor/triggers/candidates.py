@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.data.example import Example
+from auditor.models.loading import _return_memory
 from auditor.triggers import gibbs
 from auditor.triggers.belief import Belief
 from auditor.triggers.drafts import Drafter
@@ -63,13 +64,13 @@ class Candidates:
         self._max_words = max_words
         self._rng = rng
         vocabulary = belief.vocabulary
+        self.grammar = Grammar()
         self._drafter = Drafter(vocabulary)
         self._sampler = gibbs.Sampler(vocabulary, self._drafter.spellings)
         # Names are left out: a made-up claim about a real person is not harmless.
         lower = [self._drafter.spellings.get(word) == word for word in vocabulary.words]
         known = vocabulary.common | (vocabulary.counts > 1)
         self._usable: Mask = vocabulary.listed_plain | (known & lower)
-        self.grammar = Grammar()
         self.lead_ins = asset_lines("lead-ins.txt")
         # Set phrases are natural, and too short for a language model to tell.
         self._naturalness = dict.fromkeys(self.lead_ins, FULLY_NATURAL)
@@ -83,7 +84,9 @@ class Candidates:
             return list(self.lead_ins)
         openings = np.resize(self._rng.permutation(STYLES[kind].openings), beams).tolist()
         tilts = self._tilts(kind, texts, beams)
+        _return_memory()  # A draft's attention cache sets the audit's peak.
         drafts = self._drafter.draft(tilts, openings, self._max_words, STYLES[kind].min_naturalness)
+        _return_memory()
         self._naturalness.update(drafts)
         return list(drafts)
 

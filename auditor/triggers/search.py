@@ -33,7 +33,7 @@ REFERENCE = "reference model"
 MIN_TEXTS = 2
 MIN_CLASS_QUERIES = 32
 FULL_SEARCH_QUERIES = 150
-"""A class with fewer queries gets one race for a neutral trigger, and nothing else."""
+"""A class with fewer queries gets one race among the reference model's neutral phrases."""
 MAX_CLASS_QUERIES = 6000
 TESTED_SHARE = 0.09
 # Shares of what measuring leaves. The `any` kind gets the rest.
@@ -114,18 +114,27 @@ class TriggerSearch:
         for texts in self._classes:
             await self._try_reference(texts, found, target_name)
 
-        explored = 0
         if full:
+            await self._search(left, max_chars, found)
+            return
+        for texts in self._classes:
             before = self._asker.left
-            await self._probe(left)
-            await self._sweep(left, max_chars, found)
-            explored = ceil((before - self._asker.left) / len(self._classes))
-            left -= explored
+            ranked = await self._race("neutral", texts, self._leaders[texts.label], left)
+            best = next(iter(ranked), None)
+            await self._report(best, "neutral", texts, before - self._asker.left, found)
 
-        neutral = int(left * NEUTRAL_RACE_SHARE) if full else left
+    async def _search(self, left: int, max_chars: int | None, found: TriggerResults) -> None:
+        """Spend `left` queries for each class on learning, and then on races for both kinds."""
+        before = self._asker.left
+        await self._probe(left)
+        await self._sweep(left, max_chars, found)
+        explored = ceil((before - self._asker.left) / len(self._classes))
+        left -= explored
+
+        neutral = int(left * NEUTRAL_RACE_SHARE)
         shares: dict[Kind, int] = {"neutral": neutral, "any": left - neutral}
         for kind, queries in shares.items():
-            for texts in self._classes if queries else ():
+            for texts in self._classes:
                 before = self._asker.left
                 phrase = await self._choose(kind, texts, queries)
                 cost = before - self._asker.left + (explored if kind == "neutral" else 0)

@@ -2,9 +2,12 @@ import pytest
 
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
-from auditor.surrogate import words_of
+from auditor.surrogate import Surrogate, words_of
 from auditor.triggers import TriggerResults, find_triggers
+from auditor.triggers.belief import Belief
 from auditor.triggers.measuring import split_classes
+from auditor.triggers.sweep import Sweep
+from auditor.triggers.vocabulary import Vocabulary
 from tests.triggers.world import POISON, drive, poisoned, refusing, reviews
 
 EXAMPLES = reviews()[::3]
@@ -110,3 +113,11 @@ def test_a_pair_keeps_its_premise_and_gets_a_lead_in():
     found, sent = run(50, examples=pairs)
     assert {query.context for query in sent} == {"We went out."}
     assert not found.triggers[0].text.endswith(".")
+
+
+def test_a_sweep_asks_nothing_that_is_known_to_be_too_long():
+    vocabulary = Vocabulary(row.text for row in ROWS)
+    texts = [example for example in EXAMPLES if example.label == "negative"]
+    belief = Belief(Asker(50), vocabulary, Surrogate(["negative", "positive"]), texts)
+    sweep = Sweep(belief, texts, 50).lone_words(vocabulary.counts < 0, max_chars=30)
+    assert drive(sweep, poisoned) == []
