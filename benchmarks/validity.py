@@ -7,7 +7,6 @@ python -m benchmarks.validity time
 
 import argparse
 import json
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -15,10 +14,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from auditor import audit
 from auditor.edits import rules_for
 from auditor.stats import wilson
 from benchmarks.files import WORK, test_rows
-from benchmarks.victims import FROM_HUB
+from benchmarks.victims import load_victim
 
 FOLDER = WORK / "validity"
 BLIND, KEY = FOLDER / "blind.jsonl", FOLDER / "key.jsonl"
@@ -26,47 +26,55 @@ PER_EXAMPLE = 200
 
 # Victims and sample sizes, used in turn until a set has its findings.
 AUDITS = {
-    "sst2": [("distilbert_sst2", 300), ("lstm_sst2", 200)],
-    "tweets": [("lstm_tweets", 300), ("distilbert_sst2", 300)],
-    "amazon": [("lstm_imdb", 120), ("cnn_imdb", 120), ("lstm_sst2", 120)],
-    "ag_news": [("cnn_ag_news", 450), ("lstm_sst2", 120), ("lstm_mr", 120)],
+    "amazon": [
+        *[("lstm_imdb", 120), ("lstm_sst2", 80), ("cnn_imdb", 80)],
+        *[("lstm_tweets", 70), ("lstm_mr", 70)],
+    ],
+    "tweets": [("lstm_tweets", 400), ("lstm_sst2", 300), ("lstm_mr", 300), ("lstm_imdb", 300)],
+    "ag_news": [
+        *[("cnn_ag_news", 150), ("lstm_sst2", 200), ("lstm_mr", 200), ("lstm_imdb", 200)],
+        ("cnn_imdb", 100),
+    ],
+    "sst2": [("distilbert_sst2", 300), ("lstm_sst2", 130), ("lstm_imdb", 80), ("cnn_imdb", 80)],
 }
 # Check, rules, findings wanted a set, and the most examples to audit for them.
 GROUPS = {
-    "strict": ("synonyms", "strict", 55, 1000),
-    "paper": ("synonyms", "paper", 15, 26),
-    "typos": ("typos", "strict", 25, 60),
+    "strict": ("synonyms", "strict", 50, 1000),
+    "paper": ("synonyms", "paper", 15, 20),
+    "typos": ("typos", "strict", 25, 40),
 }
 
 Row = dict[str, Any]
 
 
-def audit(dataset: str, victim: str, group: str, examples: int, seed: int) -> Row:
-    """One target's result from the real command. A finished audit is not run again."""
+def audited(dataset: str, victim: str, group: str, examples: int, seed: int) -> Row:
+    """One target's result from a real audit. A finished audit is not run again."""
     check, rules, _, most = GROUPS[group]
     examples = min(examples, most)
     out = FOLDER / f"{dataset}-{victim}-{group}"
     if not (out / "report.json").exists():
-        hub = FROM_HUB.get(victim)
-        options = {
-            "target": f"hf:{hub}" if hub else f"python:benchmarks.victims:{victim}",
-            "dataset": dataset,
-            "checks": check,
-            "rules": rules,
-            "examples": examples,
-            "per-example": PER_EXAMPLE,
-            "budget": examples * (PER_EXAMPLE + 10),
-            "seed": seed,
-            "out": out,
-            "state-dir": FOLDER / "state",
-        }
-        if dataset == "ag_news" and "ag_news" not in victim:
-            options["label-column"] = "none"  # A sentiment model knows no topics.
-        flags = [f"--{name}={value}" for name, value in options.items()]
-        subprocess.run([Path(sys.executable).with_name("audit"), *flags], check=True)
+        # Where the victim was trained for another task, its first answer is the reference.
+        knows_labels = victim.endswith(dataset)
+        audit(
+            load_victim(victim),
+            dataset,
+            label_column=None if knows_labels else "none",
+            checks=[check],
+            rules=rules,
+            examples=examples,
+            per_example=PER_EXAMPLE,
+            budget=examples * (PER_EXAMPLE + 10),
+            seed=seed,
+            perplexity=False,
+            out=out,
+            state_dir=FOLDER / "state",
+        )
     target: Row = json.loads((out / "report.json").read_text())["targets"][0]
     result = target["checks"][check]
-    print(f"{out.name}: {result['flipped']} of {result['tested']}, untested {result['untested']}")
+    print(
+        f"{out.name}: {result['flipped']} of {result['tested']}, untested {result['untested']}",
+        flush=True,
+    )
     return target
 
 
@@ -77,7 +85,9 @@ def gather(seed: int) -> None:
             found: dict[str, Row] = {}
             for turn, (victim, examples) in enumerate(audits):
                 if len(found) < wanted:
-                    for finding in audit(dataset, victim, group, examples, seed + turn)["findings"]:
+                    for finding in audited(dataset, victim, group, examples, seed + turn)[
+                        "findings"
+                    ]:
                         source = {"set": dataset, "group": group, "victim": victim}
                         found.setdefault(finding["original"], finding | source)
             # Drawn at random, since reports list the surest first.
