@@ -15,7 +15,7 @@ def forbid_downloads(folder: Path) -> None:
     """TextAttack fetches data when it is first imported, and NLTK's index for each recipe."""
     os.environ |= {"TA_CACHE_DIR": str(folder), "HF_HUB_OFFLINE": "1"}
     (folder / "post_install_check_3").touch()
-    index = folder / "index.xml"
+    index = Path(os.environ["NLTK_DATA"], "empty-index.xml").absolute()
     index.write_text("<nltk_data><packages/><collections/></nltk_data>")
     import nltk
 

@@ -15,7 +15,7 @@ BASELINES = ("hla", "hqa", "lime", "greedy")
 TOP_LIMIT = 2000
 COSTLY_LIMIT = 500
 """Where the other baselines stop on transformers and on long texts."""
-GUIDED_LIMITS = (5, 8, 12, 18, 25, 35, 50, 70, 100, 200, TOP_LIMIT)
+GUIDED_LIMITS = (5, 8, 12, 18, 25, 50, 100, TOP_LIMIT)
 
 BUDGET = 5000
 # A budget reaches far more examples than the 400 rows of the other settings.
@@ -25,7 +25,7 @@ PILOT_EXAMPLES = 200
 
 
 def seeds(setting: Setting) -> range:
-    return range(3 if setting.dataset == "mr" else 1)
+    return range(1)
 
 
 def limits(setting: Setting, search: str) -> tuple[int, ...]:

@@ -9,8 +9,9 @@ from benchmarks.files import DOCS
 from benchmarks.runs import Result, Setting
 from benchmarks.tables import NOT_MEASURED, fill, table
 
-SEARCHES = ("guided", "tde", *plan.BASELINES)
+SEARCHES = ("tde", "guided", *plan.BASELINES)
 GOAL_LIMIT = 500
+TDE_LIMITS = (50, GOAL_LIMIT, plan.TOP_LIMIT)
 NO_MATCH = "no match"
 
 Ratio = float | str
@@ -34,12 +35,21 @@ def curve(setting: Setting, search: str) -> list[Point]:
     return [point for limit, results in runs for point in at_every_limit(results, limit)]
 
 
+def goals(setting: Setting) -> dict[int, Point]:
+    """What TDE has at each limit of TDE_LIMITS."""
+    results = pooled(setting, "tde").get(plan.TOP_LIMIT)
+    return {limit: at_limit(results, limit) for limit in TDE_LIMITS} if results else {}
+
+
 def cost(setting: Setting, search: str, tde_limit: int = GOAL_LIMIT) -> Ratio:
     """Queries an example with which `search` matches what TDE has at `tde_limit`."""
     if not pooled(setting, search) or not pooled(setting, "tde"):
         return NOT_MEASURED
-    goal = at_limit(pooled(setting, "tde")[plan.TOP_LIMIT], tde_limit)
-    match = cheapest(curve(setting, search), goal)
+    return _cheapest_queries(curve(setting, search), goals(setting)[tde_limit])
+
+
+def _cheapest_queries(points: list[Point], goal: Point) -> Ratio:
+    match = cheapest(points, goal)
     return match.queries if match else NO_MATCH
 
 
@@ -51,6 +61,15 @@ def _over(theirs: Ratio, ours: Ratio) -> Ratio:
 
 def against_tde(setting: Setting, limit: int) -> Ratio:
     return _over(cost(setting, "tde", limit), cost(setting, "guided", limit))
+
+
+def by_flips_alone(setting: Setting) -> Ratio:
+    """Both searches at the cheapest limit with TDE's flip rate, whatever the findings' quality."""
+    theirs, ours = curve(setting, "tde"), curve(setting, "guided")
+    if not theirs or not ours:
+        return NOT_MEASURED
+    goal = goals(setting)[GOAL_LIMIT]._replace(similarity=0, changed=1)
+    return _over(_cheapest_queries(theirs, goal), _cheapest_queries(ours, goal))
 
 
 def against_baselines(setting: Setting) -> Ratio:
@@ -67,9 +86,9 @@ def unlabelled(setting: Setting) -> Ratio:
         return NOT_MEASURED
     tde = on_examples_of(tde, next(iter(runs.values())))
     goal = at_limit(tde, GOAL_LIMIT)
-    theirs = cheapest(at_every_limit(tde, GOAL_LIMIT), goal) or goal
-    ours = cheapest((at_limit(on_examples_of(r, tde), limit) for limit, r in runs.items()), goal)
-    return theirs.queries / ours.queries if ours else NO_MATCH
+    ours = [at_limit(on_examples_of(results, tde), limit) for limit, results in runs.items()]
+    theirs = at_every_limit(tde, GOAL_LIMIT)
+    return _over(_cheapest_queries(theirs, goal), _cheapest_queries(ours, goal))
 
 
 def _shown(value: Ratio, unit: str = "") -> str:
@@ -84,6 +103,7 @@ def ratios_table() -> str:
             against_tde(setting, plan.TOP_LIMIT),
             against_baselines(setting),
             unlabelled(setting),
+            by_flips_alone(setting),
         ]
         for setting in plan.SETTINGS.values()
     }
@@ -92,8 +112,9 @@ def ratios_table() -> str:
         known = [ratio for ratio in column if not isinstance(ratio, str)]
         short = "" if len(known) == len(column) else f" ({len(known)} of {len(column)})"
         means.append(f"**{geometric_mean(known):.1f}×**{short}" if known else NOT_MEASURED)
+    names = ["TDE at 500", "TDE at 50", "TDE at 2,000"]
     return table(
-        ["Setting", "TDE at 500", "TDE at 50", "TDE at 2,000", "Best other baseline", "Unlabelled"],
+        ["Setting", *names, "Best other baseline", "Unlabelled", "Flip rate alone"],
         [
             *([title, *(_shown(ratio, "×") for ratio in row)] for title, row in rows.items()),
             ["Geometric mean", *means],
@@ -117,9 +138,7 @@ def points_table() -> str:
         title = setting.title
         for search in SEARCHES:
             for limit, results in pooled(setting, search).items():
-                shown = {"guided": [limit], "tde": [50, GOAL_LIMIT, limit]}.get(
-                    search, [GOAL_LIMIT]
-                )
+                shown = {"guided": [limit], "tde": TDE_LIMITS}.get(search, [GOAL_LIMIT])
                 for point in (at_limit(results, lower) for lower in shown):
                     name = f"{title}; {point.tested} tested" if title else ""
                     rows.append([name, search, f"{point.limit:,}", *point.cells()])

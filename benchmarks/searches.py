@@ -9,10 +9,11 @@ from itertools import chain
 
 from auditor.edits import rules_for
 from auditor.edits.space import Space
-from auditor.searches import NAMES
 from benchmarks import search_plan as plan
+from benchmarks.curves import cheapest
 from benchmarks.runs import Setting
-from benchmarks.search_tables import GOAL_LIMIT, against_tde, unlabelled, write_docs
+from benchmarks.search_tables import NO_MATCH, SEARCHES, curve, goals, unlabelled, write_docs
+from benchmarks.tables import NOT_MEASURED
 
 PARTS = (*plan.SETTINGS, "strict")
 
@@ -29,19 +30,23 @@ class RememberedStrictRules:
         return self._space(text, visible_chars=visible_chars)
 
 
-def run_paper_rules(setting: Setting, search: str, limits: list[int], *, again: bool) -> None:
-    """Without `limits`, raise the limit until TDE is matched, then go straight to the top one."""
-    for labelled in (True, False) if search == "guided" else (True,):
-        planned = plan.paper_runs(setting, search, labelled=labelled)
-        for run in chain.from_iterable(planned) if again else ():
-            run.path.unlink(missing_ok=True)
-        for runs in planned:
-            limit = runs[0].limit
-            ratio = against_tde(setting, GOAL_LIMIT) if labelled else unlabelled(setting)
-            wanted = search != "guided" or isinstance(ratio, str)
-            if limit in limits if limits else wanted or (labelled and limit == plan.TOP_LIMIT):
-                for run in runs:
-                    run.make()
+def run_paper_rules(setting: Setting, search: str, *, labelled: bool, again: bool) -> None:
+    planned = plan.paper_runs(setting, search, labelled=labelled)
+    for run in chain.from_iterable(planned) if again else ():
+        run.path.unlink(missing_ok=True)
+    for runs in planned:
+        if search != "guided" or _is_needed(setting, runs[0].limit or 0, labelled=labelled):
+            for run in runs:
+                run.make()
+
+
+def _is_needed(setting: Setting, limit: int, *, labelled: bool) -> bool:
+    """Whether a run of `guided` at this limit can still change a table."""
+    if not labelled:
+        return unlabelled(setting) in (NOT_MEASURED, NO_MATCH)
+    lower = [point for point in curve(setting, "guided") if point.limit < limit]
+    unmatched = any(cheapest(lower, goal) is None for goal in goals(setting).values())
+    return unmatched or limit == plan.TOP_LIMIT
 
 
 def run_strict_rules(searches: list[str], *, again: bool) -> None:
@@ -56,18 +61,18 @@ def run_strict_rules(searches: list[str], *, again: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS, help="none: only write")
-    parser.add_argument("--searches", nargs="+", choices=NAMES, default=NAMES)
-    parser.add_argument("--limits", nargs="+", type=int, default=[], choices=plan.GUIDED_LIMITS)
+    parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=SEARCHES)
     parser.add_argument("--again", action="store_true", help="make kept runs anew")
     arguments = parser.parse_args()
+    searches, again = arguments.searches, arguments.again
     for part in arguments.parts:
         if part == "strict":
-            run_strict_rules(arguments.searches, again=arguments.again)
-        else:
-            for search in arguments.searches:
-                run_paper_rules(
-                    plan.SETTINGS[part], search, arguments.limits, again=arguments.again
-                )
+            run_strict_rules(searches, again=again)
+            continue
+        for search in searches:
+            run_paper_rules(plan.SETTINGS[part], search, labelled=True, again=again)
+        if "guided" in searches:
+            run_paper_rules(plan.SETTINGS[part], "guided", labelled=False, again=again)
     write_docs()
 
 

@@ -58,7 +58,8 @@ async def _beam_pass(explorer: Explorer, order: list[int], width: int) -> Swaps 
         if len(beam[0]) == explorer.trial.space.max_edits:
             break
         pairs = [(swaps, edit) for swaps in beam for edit in explorer.slots[slot].options]
-        drawn = [{**swaps, slot: edit} for swaps, edit in rng.sample(pairs, min(POOL, len(pairs)))]
+        pairs = rng.sample(pairs, min(POOL, len(pairs)))
+        drawn: list[Swaps] = [{**swaps, slot: edit} for swaps, edit in pairs]
         if not (grown := [swaps for swaps in drawn if explorer.allowed(swaps)]):
             continue
         beam = _sample(explorer, [swaps for swaps in grown if explorer.is_new(swaps)], width)
