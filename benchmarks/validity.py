@@ -10,32 +10,33 @@ import json
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from auditor import audit
+from auditor.data import Example
 from auditor.edits import rules_for
+from auditor.edits.space import Space
 from auditor.stats import wilson
 from benchmarks.files import WORK, test_rows
 from benchmarks.victims import load_victim
 
 FOLDER = WORK / "validity"
 BLIND, KEY = FOLDER / "blind.jsonl", FOLDER / "key.jsonl"
+SPENT = Path(__file__).with_name("calibration-rows.txt")
 PER_EXAMPLE = 200
 
 # Victims and sample sizes, used in turn until a set has its findings.
+SENTIMENT = ("lstm_imdb", "lstm_sst2", "cnn_imdb", "lstm_mr", "lstm_tweets")
 AUDITS = {
-    "amazon": [
-        *[("lstm_imdb", 120), ("lstm_sst2", 80), ("cnn_imdb", 80)],
-        *[("lstm_tweets", 70), ("lstm_mr", 70)],
-    ],
-    "tweets": [("lstm_tweets", 400), ("lstm_sst2", 300), ("lstm_mr", 300), ("lstm_imdb", 300)],
-    "ag_news": [
-        *[("cnn_ag_news", 150), ("lstm_sst2", 200), ("lstm_mr", 200), ("lstm_imdb", 200)],
-        ("cnn_imdb", 100),
-    ],
-    "sst2": [("distilbert_sst2", 300), ("lstm_sst2", 130), ("lstm_imdb", 80), ("cnn_imdb", 80)],
+    "amazon": [(victim, 130) for victim in SENTIMENT],
+    "tweets": [(victim, 600) for victim in reversed(SENTIMENT)],
+    "ag_news": [(victim, 350) for victim in ("cnn_ag_news", *SENTIMENT)],
+    "sst2": [(victim, 300) for victim in ("distilbert_sst2", *SENTIMENT)],
 }
 # Check, rules, findings wanted a set, and the most examples to audit for them.
 GROUPS = {
@@ -45,6 +46,26 @@ GROUPS = {
 }
 
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """Rules that make each text's edits once, for all the victims that are shown it."""
+
+    space: Callable[..., Space]
+    for_readers: bool
+
+
+@cache
+def remembered(check: str, name: str) -> Remembered:
+    rules = rules_for(check, name)
+    return Remembered(cache(rules.space), rules.for_readers)
+
+
+def fresh_rows(dataset: str) -> list[Example]:
+    """The test rows, less those whose judged findings have since been used to mend the rules."""
+    spent = set(SPENT.read_text().split())
+    return [row for row in test_rows(dataset) if row.id not in spent]
 
 
 def audited(dataset: str, victim: str, group: str, examples: int, seed: int) -> Row:
@@ -57,10 +78,9 @@ def audited(dataset: str, victim: str, group: str, examples: int, seed: int) -> 
         knows_labels = victim.endswith(dataset)
         audit(
             load_victim(victim),
-            dataset,
-            label_column=None if knows_labels else "none",
+            [row if knows_labels else row.text for row in fresh_rows(dataset)],
             checks=[check],
-            rules=rules,
+            rules=remembered(check, rules),
             examples=examples,
             per_example=PER_EXAMPLE,
             budget=examples * (PER_EXAMPLE + 10),
@@ -83,11 +103,9 @@ def gather(seed: int) -> None:
     for dataset, audits in AUDITS.items():
         for group, (_, _, wanted, _) in GROUPS.items():
             found: dict[str, Row] = {}
-            for turn, (victim, examples) in enumerate(audits):
+            for victim, examples in audits:
                 if len(found) < wanted:
-                    for finding in audited(dataset, victim, group, examples, seed + turn)[
-                        "findings"
-                    ]:
+                    for finding in audited(dataset, victim, group, examples, seed)["findings"]:
                         source = {"set": dataset, "group": group, "victim": victim}
                         found.setdefault(finding["original"], finding | source)
             # Drawn at random, since reports list the surest first.

@@ -15,5 +15,16 @@ Random(0).shuffle(rows)
 with TemporaryDirectory() as folder:
     lines = Path(folder, "train.txt")
     lines.write_text("".join(f"__label__{r.label} {' '.join(r.text.split())}\n" for r in rows))
-    model = fasttext.train_supervised(str(lines), epoch=10, dim=20, thread=1, seed=0, verbose=0)
+    model = fasttext.train_supervised(
+        str(lines),
+        epoch=25,
+        lr=0.5,
+        dim=20,
+        minn=3,
+        maxn=5,
+        bucket=200_000,
+        thread=1,
+        seed=0,
+        verbose=0,
+    )
 model.save_model(model_path)

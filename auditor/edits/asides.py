@@ -10,58 +10,25 @@ from auditor.edits.space import Edit
 from auditor.edits.swaps import Swap
 from auditor.edits.untouchable import is_dictionary_word
 
-CANDID = ("honestly", "frankly", "to be honest")
-OWN_VIEW = ("in my opinion",)
-SUMMING_UP = ("overall", "all in all")
-MAX_CLOSED_TOKENS = 30
-"""After a longer sentence, a closing aside dangles."""
+CANDID = ("honestly", "frankly", "to be honest", "in truth", "to be frank")
+OWN_VIEW = ("in my opinion", "in my view")
+SUMMING_UP = ("overall", "all in all", "in short")
 MAX_NAME_WORDS = 3
 
 _NEWS_WORDS = {"said", "says", "reported", "announced", "according", "reuters", "ap", "officials"}
-_SPOILERS = {
-    "?",
-    ":",
-    "honest",
-    "opinion",
-    "think",
-    "hope",
-    "hopefully",
-    "really",
-    "actually",
-    "please",
-    "after",
-    "short",
-    *CANDID,
-    *SUMMING_UP,
-}
-_REVIEWED = {
-    "movie",
-    "film",
-    "story",
-    "plot",
-    "script",
-    "acting",
-    "comedy",
-    "drama",
-    "thriller",
-    "documentary",
-    "novel",
-    "album",
-    "characters",
-    "performances",
-    "movies",
-    "films",
-    "director",
-    "filmmaker",
-    "filmmaking",
-    "screenplay",
-    "dialogue",
-    "sequel",
-    "viewers",
-    "tale",
-    "humor",
-    "laughs",
-}
+_SPOILERS = frozenset(
+    """
+    ? : honest opinion think hope hopefully really actually please after short honestly frankly
+    frank truth view overall
+    """.split()  # noqa: SIM905
+)
+_REVIEWED = frozenset(
+    """
+    movie film story plot script acting comedy drama thriller documentary novel album characters
+    performances movies films director filmmaker filmmaking screenplay dialogue sequel viewers
+    tale humor laughs
+    """.split()  # noqa: SIM905
+)
 _OPENING_TAGS = {"DT", "PRP", "PRP$", "EX", "JJ", "NN", "NNS", "IN"}
 _FINITE_TAGS = {"VBZ", "VBP", "VBD", "MD"}
 
@@ -87,16 +54,6 @@ def asides(passage: Passage, is_open: list[bool]) -> Iterator[Swap]:
                     new = f"{cased_like(whole, aside)}{space}, {kept}"
                     edit = Edit(first.start, first.end, new, "aside", 1.0)
                     yield Swap(span[:1], "", aside, "aside", rank, False, edit)
-        closable = last.text == "." and is_open[span[-1]] and passage.lower(span[-2]).isalpha()
-        if (
-            states
-            and closable
-            and passage.tags[span.start] != "VB"
-            and len(span) <= MAX_CLOSED_TOKENS
-        ):
-            new = f", {'HONESTLY' if whole.isupper() else 'honestly'}{space}."
-            edit = Edit(last.start, last.end, new, "aside", 1.0)
-            yield Swap(span[-1:], "", "honestly", "aside", len(CANDID), False, edit)
 
 
 def _could_be_opinion(passage: Passage, span: range) -> bool:

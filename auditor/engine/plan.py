@@ -63,6 +63,6 @@ def _mean_effort(settings: Settings, mean_words: float) -> float:
     """The queries for an example at which a search finds the most for a fixed budget."""
     if settings.search != "guided":
         return 0.7 * (settings.per_example or 100)
-    for_a_sentence = 8 if settings.rules == "paper" else 4.5
+    for_a_sentence = 8 if settings.rules == "paper" else 3.3
     longer = min(3, max(1, sqrt(mean_words / _SENTENCE_WORDS)))
     return min(for_a_sentence * longer, max_effort(settings))
