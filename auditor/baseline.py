@@ -84,7 +84,7 @@ def compare(target: Target, baseline: Target, verdicts: Mapping[str, bool]) -> N
             for example, right in target.sample.items()
             if None not in (right, baseline.sample.get(example))
         ]
-        target.gates.append(_gate("accuracy", "are misclassified", pairs, doubt))
+        target.gates.append(_gate("accuracy", "fail", pairs, doubt))
     for name, check in baseline.checks.items():
         now = _flips(target.checks[name]) if name in target.checks else {}
         dismissed = {

@@ -161,7 +161,8 @@ def rate(measured: Rate | Trigger) -> str:
 
 def effort(check: Check) -> str:
     low, high = check.min_effort, check.max_effort
-    return f"{low:,} to {queries(high)} a text" if low < high else f"up to {queries(low)} a text"
+    allowed = f"{low:,} to {high:,}" if low < high else f"up to {low:,}"
+    return f"{check.queries / max(1, check.tested):,.1f} queries a text ({allowed} allowed)"
 
 
 def accuracy(measured: Accuracy) -> str:
