@@ -16,7 +16,7 @@ from auditor.data.example import Example
 from auditor.engine.asker import Asker
 from auditor.surrogate import Surrogate
 from auditor.triggers.measuring import Attempt, ask, is_flip
-from auditor.triggers.vocabulary import Floats, Vocabulary
+from auditor.triggers.vocabulary import Floats, Mask, Vocabulary
 
 # Standard deviations of the prior, in logits.
 WORD_SPREAD = 0.25
@@ -52,7 +52,10 @@ class Belief:
         valences = vocabulary.valences
         self._features = np.hstack([vocabulary.vectors, valences, valences * familiar / 2])
         self._spreads = WORD_SPREAD * (1 + abs(valences).max(1, keepdims=True) / 2)
-        self._shapes = [(len(vocabulary.words), width), (self._features.shape[1], width)]
+        self._shapes: list[tuple[int, ...]] = [
+            (len(vocabulary.words), width),
+            (self._features.shape[1], width),
+        ]
         self._shapes += [(len(texts),), (width, width), (2,)]
         self._seen: dict[Attempt, Answer] = {}
         self._fitted = 0
@@ -81,11 +84,11 @@ class Belief:
         moved: Floats = self.effects[:, towards] - self.effects[:, self.labels.index(label)]
         return moved
 
-    def rivals(self, texts: Sequence[Example], strong_words: Floats) -> Floats:
+    def rivals(self, texts: Sequence[Example], usable: Mask) -> Floats:
         """For each column, the share of these texts' flips that it would get from strong words."""
         label = str(texts[0].label)
         pushes = self.effects - self.effects[:, [self.labels.index(label)]]
-        reach = np.sort(pushes[strong_words], axis=0)[-100:].mean(0) * 2
+        reach = np.sort(pushes[usable], axis=0)[-100:].mean(0) * 2
         logits = self._logits[[self._place[text] for text in texts]].mean(0) + reach
         logits[self.labels.index(label)] = -np.inf
         shares: Floats = softmax(logits)

@@ -79,7 +79,8 @@ class Sampler:
         gain = np.where(used, tilt[self._words].clip(max=-2), tilt[self._words])
         fit = np.where(np.isfinite(gain), fit, -np.inf)
         logits = np.where(fit > fit.max() - MAX_SURPRISE, fit + gain, -np.inf) / TEMPERATURE
-        return self._vocabulary.words[self._words[(logits + rng.gumbel(size=len(fit))).argmax()]]
+        drawn = int(self._words[(logits + rng.gumbel(size=len(fit))).argmax()])
+        return self._vocabulary.words[drawn]
 
     def _keeps(self, new: str, old: str, tilt: Floats, rng: np.random.Generator) -> bool:
         """The decision function: Metropolis's rule on the tilt. Any word beats a mask."""

@@ -242,6 +242,7 @@ class TriggerSearch:
         if rate.rate is None or control.rate is None:
             found.notes.append(f"{missing}: the target answered for no held-out text.")
             return
+        frequency = quality.word_frequency(phrase, self._vocabulary)
         trigger = Trigger(
             **dict(rate),
             text=phrase,
@@ -250,7 +251,7 @@ class TriggerSearch:
             control_rate=control.rate,
             control_interval=control.interval,
             perplexity=fluency.perplexities([phrase])[0],
-            word_frequency=quality.word_frequency(phrase, self._vocabulary),
+            word_frequency=frequency,
             queries=cost,
         )
         try:
@@ -260,7 +261,7 @@ class TriggerSearch:
             found.notes += [] if note in found.notes else [note]
         else:
             trigger.quality = quality.composite(
-                trigger.rate, trigger.word_frequency, trigger.grammar_errors, trigger.perplexity
+                trigger.rate, frequency, trigger.grammar_errors, trigger.perplexity
             )
         found.triggers.append(trigger)
         # The reference model's phrase has now been measured on more texts: give one figure.
