@@ -20,7 +20,7 @@ GUIDED_LIMITS = (5, 8, 12, 18, 25, 50, 100, TOP_LIMIT)
 BUDGET = 5000
 # A budget reaches far more examples than the 400 rows of the other settings.
 STRICT = Setting("BiLSTM, tweets", "lstm_tweets", "tweets", examples=0, rows=(2000, 5000))
-STRICT_LIMITS = {"tde": (4, 8, 16), "guided": (None, 4, 8, 16)}
+STRICT_LIMITS = {"tde": (4, 16, 64), "guided": (None, 4, 16)}
 PILOT_EXAMPLES = 200
 
 

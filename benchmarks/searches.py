@@ -4,11 +4,8 @@ Finished runs are kept in benchmarks/work/runs, so the command resumes where it 
 """
 
 import argparse
-from functools import cache
 from itertools import chain
 
-from auditor.edits import rules_for
-from auditor.edits.space import Space
 from benchmarks import search_plan as plan
 from benchmarks.curves import cheapest
 from benchmarks.runs import Setting
@@ -16,18 +13,6 @@ from benchmarks.search_tables import NO_MATCH, SEARCHES, curve, goals, unlabelle
 from benchmarks.tables import NOT_MEASURED
 
 PARTS = (*plan.SETTINGS, "strict")
-
-
-class RememberedStrictRules:
-    """Making a strict space costs more than searching it, and all runs share their texts."""
-
-    for_readers = True
-
-    def __init__(self) -> None:
-        self._space = cache(rules_for("synonyms", "strict").space)
-
-    def space(self, text: str, *, visible_chars: int | None = None) -> Space:
-        return self._space(text, visible_chars=visible_chars)
 
 
 def run_paper_rules(setting: Setting, search: str, *, labelled: bool, again: bool) -> None:
@@ -50,12 +35,11 @@ def _is_needed(setting: Setting, limit: int, *, labelled: bool) -> bool:
 
 
 def run_strict_rules(searches: list[str], *, again: bool) -> None:
-    rules = RememberedStrictRules()
     for search in searches:
         for limit in plan.STRICT_LIMITS.get(search, ()):
             if search == "tde":
-                plan.strict_pilot(limit).make(rules=rules, again=again)
-            plan.strict_run(search, limit).make(rules=rules, again=again)
+                plan.strict_pilot(limit).make(rules="strict", again=again)
+            plan.strict_run(search, limit).make(rules="strict", again=again)
 
 
 def main() -> None:
