@@ -30,9 +30,18 @@ def max_effort(settings: Settings) -> int:
 
 
 def make_plan(
-    settings: Settings, queries: int | None, *, rows: int, mean_words: float, transfers: bool
+    settings: Settings,
+    queries: int | None,
+    *,
+    rows: int,
+    mean_words: float,
+    transfers: bool,
+    editable: float = 1.0,
 ) -> Plan:
-    """Split `queries`, or without them plan for every example to reach its limit."""
+    """Split `queries`, or without them plan for every example to reach its limit.
+
+    `editable` is the share of searches that will have something to edit.
+    """
     checks, most = len(settings.edit_checks), max_effort(settings)
     wants_triggers = "triggers" in settings.checks
     at_most = 1 + checks * (most + 2)
@@ -44,7 +53,8 @@ def make_plan(
     transfer = int(queries * _TRANSFER_SHARE) * transfers
     triggers = int(queries * (_TRIGGER_SHARE if checks else 0.8)) * wants_triggers
     for_examples = queries - transfer - triggers
-    wanted = settings.examples or for_examples / (1 + checks * _mean_effort(settings, mean_words))
+    effort = _mean_effort(settings, mean_words) * max(0.5, editable)
+    wanted = settings.examples or for_examples / (1 + checks * effort)
     # However many are asked for, each needs its first label, a query and a confirmation.
     examples = min(rows, max(1, min(int(wanted), for_examples // (1 + 2 * checks))))
     if wants_triggers:

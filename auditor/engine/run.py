@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Executor
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
+from itertools import accumulate
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.data.labels import LabelMatch
+from auditor.edits.space import Space
 from auditor.engine.asker import Asker
 from auditor.engine.brief import LEARNING_ROWS, Brief
 from auditor.engine.check import REFUSED, UNFINISHED, CheckRun
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 
 MISCLASSIFIED = "misclassified"
 
+_PILOT_ROWS = 32
+_PILOT_CHARS = 5000
 _LEARNING_CHARS = 1_000_000
 _ENOUGH_TO_SEE_TWO_LABELS = 20
 
@@ -61,7 +66,8 @@ class Run:
         brief, scheduler = self.brief, self.scheduler
         self.match = await self.first.match(brief.pool)
         absent = self.match.absent
-        self.plan = brief.plan(self._queries and scheduler.left, absent)
+        editable = await scheduler.compute(self._editable)
+        self.plan = brief.plan(self._queries and scheduler.left, absent, editable)
         drawn = brief.pool.draw(self.plan.examples + LEARNING_ROWS, without=absent)
         if brief.baseline:
             place = {example: index for index, example in enumerate(brief.baseline.sample)}
@@ -104,6 +110,23 @@ class Run:
         asker = Asker(queries)
         return Job(work(asker), asker.claim)
 
+    def _space(self, check: str, example: Example) -> Space:
+        return self._spaces.get(check, example.text, self._visible_chars(example))
+
+    def _visible_chars(self, example: Example) -> int:
+        return self.brief.target.connector.visible_chars(query_of(example))
+
+    def _editable(self) -> float:
+        """The share of searches that have something to edit, going by the sample's first rows."""
+        checks = self._settings.edit_checks
+        if self._settings.examples or self.brief.baseline or not checks:
+            return 1.0
+        rows = self.brief.pool.draw(min(_PILOT_ROWS, self.plan.examples), without=self.match.absent)
+        ends = accumulate(len(row.text) for row in rows)
+        rows = [row for row, end in zip(rows, ends, strict=True) if end <= _PILOT_CHARS]
+        slots = [bool(self._space(check, row).slots) for row in rows for check in checks]
+        return fmean(slots) if slots else 1.0
+
     def _renamed(self, example: Example) -> Example:
         return example._replace(label=self.reference(example))
 
@@ -143,13 +166,12 @@ class Run:
             approximate=target.facts.approximate,
             dismissed=self._dismissed,
         )
-        visible = {example: target.connector.visible_chars(query_of(example)) for example in right}
-        for example, chars in visible.items():
-            spaces.prefetch(name, example.text, chars)
+        for example in right if spaces.cluster else ():
+            spaces.prefetch(name, example.text, self._visible_chars(example))
         return CheckRun(
             terms,
             self._search(right),
-            lambda example: spaces.get(name, example.text, visible[example]),
+            partial(self._space, name),
             perplexity=settings.perplexity and name == "synonyms",
         )
 

@@ -65,17 +65,17 @@ class Lazy(Generic[T]):
         with self._lock:
             if self._value is None:
                 self._value = self._make()
-                _return_memory()
+                return_memory()
             return self._value
 
     def release(self) -> None:
         """Free the memory. The next call makes the value again."""
         with self._lock:
             self._value = None
-        _return_memory()
+        return_memory()
 
 
-def _return_memory() -> None:
+def return_memory() -> None:
     """glibc keeps the hundreds of megabytes that loading a model frees, until it is asked."""
     gc.collect()
     if platform.libc_ver()[0] == "glibc":

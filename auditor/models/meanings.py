@@ -48,15 +48,12 @@ Vectors = NDArray[np.float32]
 
 class _Meanings:
     def __init__(self) -> None:
-        from safetensors import safe_open
         from tokenizers import Tokenizer
         from wordfreq import top_n_list
 
         self._tokenizer = Tokenizer.from_file(_gpt2_file("tokenizer.json"))
-        # The file is mapped, so only the rows that are used are read.
-        with safe_open(_gpt2_file("model.safetensors"), "pt") as weights:
-            self._table = weights.get_tensor("wte.weight").numpy()
-        self._centre = self._table[1000:9000:4].mean(0)
+        self._weights = _gpt2_file("model.safetensors")
+        self._centre = self._table()[1000:9000:4].mean(0)
         common = self._joined(top_n_list("en", _COMMON_WORDS)[200:])
         self._mean = common.mean(0)
         common -= self._mean
@@ -66,9 +63,18 @@ class _Meanings:
         axes /= np.linalg.norm(common @ axes, axis=1).mean()
         self._projection = np.column_stack([axes, valence / (common @ valence).std()])
 
+    def _table(self) -> Vectors:
+        """Mapped anew for each use, so that its 150 MB do not stay in memory."""
+        from safetensors import safe_open
+
+        with safe_open(self._weights, "pt") as weights:
+            table: Vectors = weights.get_tensor("wte.weight").numpy()
+        return table
+
     def _joined(self, wanted: Sequence[str]) -> Vectors:
+        table = self._table()
         pieces = self._tokenizer.encode_batch_fast([f" {word}" for word in wanted])
-        rows = np.array([self._table[word.ids].mean(0) for word in pieces]) - self._centre
+        rows = np.array([table[word.ids].mean(0) for word in pieces]) - self._centre
         return np.hstack([unit_rows(rows), words.vectors(wanted)])
 
     def of(self, wanted: Sequence[str]) -> Vectors:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditor.data.example import Example
-from auditor.models.loading import _return_memory
+from auditor.models.loading import return_memory
 from auditor.triggers import gibbs
 from auditor.triggers.belief import Belief
 from auditor.triggers.drafts import Drafter
@@ -84,9 +84,9 @@ class Candidates:
             return list(self.lead_ins)
         openings = np.resize(self._rng.permutation(STYLES[kind].openings), beams).tolist()
         tilts = self._tilts(kind, texts, beams)
-        _return_memory()  # A draft's attention cache sets the audit's peak.
+        return_memory()  # A draft's attention cache sets the audit's peak.
         drafts = self._drafter.draft(tilts, openings, self._max_words, STYLES[kind].min_naturalness)
-        _return_memory()
+        return_memory()
         self._naturalness.update(drafts)
         return list(drafts)
 
