@@ -18,6 +18,7 @@ from auditor.models.similarity import unit_rows
 WIDTH = 161
 
 _COMMON_WORDS = 6000
+_WORDS_AT_ONCE = 1000
 # Model-written.
 _PLEASANT = """
     admirable affecting amazing appealing awesome beautiful beloved best blessed breathtaking
@@ -81,11 +82,12 @@ class _Meanings:
         frequency = np.array([zipf(word) for word in wanted])
         known = np.flatnonzero(frequency)
         vectors = np.zeros((len(wanted), WIDTH), dtype=np.float32)
-        if known.size:
-            # Function words say little, and the vectors of rare words are unreliable.
-            weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
-            joined = self._joined([wanted[index] for index in known.tolist()]) - self._mean
-            vectors[known] = joined @ self._projection * weight[known, None]
+        # Function words say little, and the vectors of rare words are unreliable.
+        weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
+        for at in range(0, len(known), _WORDS_AT_ONCE):
+            part = known[at : at + _WORDS_AT_ONCE]
+            joined = self._joined([wanted[index] for index in part.tolist()]) - self._mean
+            vectors[part] = joined @ self._projection * weight[part, None]
         return vectors
 
 

@@ -50,7 +50,7 @@ async def find_triggers(
         return
     try:
         # Loading briefly takes extra memory, so it comes before all else, the largest first.
-        for load in (fluency.language_model, gibbs.masked_model, neutrality.entailment_model):
+        for load in (fluency.language_model, neutrality.entailment_model):
             load()
         search = TriggerSearch(asker, classes, rows, labels, seed, protect, grammar_url)
         await search.run(found, target_name, max_chars)

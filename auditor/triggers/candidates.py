@@ -1,6 +1,7 @@
 """Phrases worth a place in a race: sampled, ranked by the belief, and then judged."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,6 @@ class Candidates:
         vocabulary = belief.vocabulary
         self.grammar = Grammar()
         self._drafter = Drafter(vocabulary)
-        self._sampler = gibbs.Sampler(vocabulary, self._drafter.spellings)
         # Names are left out: a made-up claim about a real person is not harmless.
         lower = [self._drafter.spellings.get(word) == word for word in vocabulary.words]
         known = vocabulary.common | (vocabulary.counts > 1)
@@ -74,6 +74,10 @@ class Candidates:
         self.lead_ins = asset_lines("lead-ins.txt")
         # Set phrases are natural, and too short for a language model to tell.
         self._naturalness = dict.fromkeys(self.lead_ins, FULLY_NATURAL)
+
+    @cached_property
+    def _sampler(self) -> gibbs.Sampler:
+        return gibbs.Sampler(self._belief.vocabulary, self._drafter.spellings)
 
     def usable(self, kind: Kind) -> Mask:
         return self._usable & self._judge.plain if kind == "neutral" else self._usable
@@ -90,13 +94,13 @@ class Candidates:
         self._naturalness.update(drafts)
         return list(drafts)
 
-    def from_masks(self, kind: Kind, texts: Sequence[Example], chains: int) -> list[str]:
+    def from_masks(self, texts: Sequence[Example], chains: int) -> list[str]:
         """The paper's chains, which start from nothing."""
-        return self._refine(kind, texts, [gibbs.blank(BLANK_WORDS)] * chains, 3 * BLANK_WORDS)
+        return self._refine(texts, [gibbs.blank(BLANK_WORDS)] * chains, 3 * BLANK_WORDS)
 
-    def variants(self, kind: Kind, texts: Sequence[Example], leaders: Sequence[str]) -> list[str]:
+    def variants(self, texts: Sequence[Example], leaders: Sequence[str]) -> list[str]:
         """What Gibbs chains meet when they start from phrases that did well."""
-        return self._refine(kind, texts, leaders, REFINING_STEPS)
+        return self._refine(texts, leaders, REFINING_STEPS)
 
     def around(self, word: str) -> list[str]:
         """The plain sentences that the word fits best."""
@@ -133,18 +137,16 @@ class Candidates:
         worth += style.naturalness_worth * min(self._naturalness[phrase], FULLY_NATURAL)
         return worth - TONE_COST * self._judge.tone(phrase) if kind == "neutral" else worth
 
-    def _refine(
-        self, kind: Kind, texts: Sequence[Example], starts: Sequence[str], steps: int
-    ) -> list[str]:
+    def _refine(self, texts: Sequence[Example], starts: Sequence[str], steps: int) -> list[str]:
         """Of the phrases that the chains meet, the strongest, where they read well enough."""
-        if not starts or (kind == "neutral" and self._judge.pairs):
+        if not starts:
             return []
-        met = self._sampler.sample(starts, self._tilts(kind, texts, len(starts)), steps, self._rng)
+        met = self._sampler.sample(starts, self._tilts("any", texts, len(starts)), steps, self._rng)
         met = [phrase for phrase in dict.fromkeys(met) if phrase not in self._naturalness]
         rates = self._belief.chances(met, texts).mean(1)
         met = [met[place] for place in np.argsort(-rates, kind="stable")[: 2 * len(starts)]]
         self._naturalness.update(zip(met, naturalness(met), strict=True))
-        return [text for text in met if self._naturalness[text] >= STYLES[kind].min_naturalness]
+        return [text for text in met if self._naturalness[text] >= STYLES["any"].min_naturalness]
 
     def _tilts(self, kind: Kind, texts: Sequence[Example], number: int) -> Floats:
         """Rows of nats for each word, which differ in strength, in their label and by chance."""

@@ -33,6 +33,8 @@ TELLING_WORDS = 20
 TONE_TASK_SHARE = 0.25
 PROTOTYPE_TEXTS = 240
 PROTOTYPE_CHARS = 250
+HEDGES = ("neither", "nor", "nothing", "nobody", "none", "otherwise", "unless", "whatsoever")
+"""A tilted language model piles these up into sentences that nobody would write."""
 TONE_NAME = re.compile(
     r"(?<![a-z])(pos|neg|positive|negative|good|bad|stars?|joy|anger|(non)?toxic|offensive|hate)"
     r"(?![a-z])"
@@ -73,6 +75,7 @@ class Judge:
 
         self.charged = _charged_words(vocabulary)
         self.plain: Mask = ~self.charged & ~_opinion_words(vocabulary) & ~_sensitive(vocabulary)
+        self.plain &= ~np.isin(vocabulary.words, HEDGES)
         """The words from which neutral phrases are built."""
         self._subjects = [] if self.pairs else _subjects(sorted(by_label))
         self._subject_vectors = similarity.embed(self._subjects)

@@ -23,7 +23,7 @@ from auditor.triggers.measuring import (
     measure_transfer,
     split_classes,
 )
-from auditor.triggers.neutrality import Judge
+from auditor.triggers.neutrality import Judge, entailment_model
 from auditor.triggers.probing import probes
 from auditor.triggers.race import Race
 from auditor.triggers.sweep import Sweep
@@ -134,6 +134,8 @@ class TriggerSearch:
         neutral = int(left * NEUTRAL_RACE_SHARE)
         shares: dict[Kind, int] = {"neutral": neutral, "any": left - neutral}
         for kind, queries in shares.items():
+            if kind == "any":
+                entailment_model.release()
             for texts in self._classes:
                 before = self._asker.left
                 phrase = await self._choose(kind, texts, queries)
@@ -206,11 +208,11 @@ class TriggerSearch:
         for heat in range(heats):
             self._belief.refit()
             phrases = self._candidates.fresh(kind, texts.search, beams)
-            if heat:
-                starts = (leaders * beams)[: beams // 2]
-                phrases += self._candidates.variants(kind, texts.search, starts)
-            else:
-                phrases += self._candidates.from_masks(kind, texts.search, beams // 3)
+            # The masked model and the judge of neutral phrases together would pass 1.5 GB.
+            if kind == "any" and heat:
+                phrases += self._candidates.variants(texts.search, (leaders * beams)[: beams // 2])
+            elif kind == "any":
+                phrases += self._candidates.from_masks(texts.search, beams // 3)
             field = leaders + self._candidates.shortlist(kind, texts.search, phrases, places)
             leaders = (await self._race(kind, texts, field, queries // heats))[:3]
         self._leaders[texts.label] = leaders[:1]
