@@ -96,7 +96,7 @@ class Brief:
             queries = min(queries, self.baseline.budget.limit)
         return max(0, queries - probe_share(self.facts.pinned, queries))
 
-    def plan(self, queries: int | None, absent: set[str], editable: float = 1.0) -> Plan:
+    def plan(self, queries: int | None, absent: set[str], supply: Sequence[int] = ()) -> Plan:
         settings, rows = self.settings, sum(self.pool.counts.values())
         if self.baseline:
             settings = settings.model_copy(update={"examples": len(self.baseline_rows) or 1})
@@ -106,7 +106,7 @@ class Brief:
             rows=rows - sum(self.pool.counts[label] for label in absent),
             mean_words=fmean(len(row.text.split()) for row in self._rows[:200]),
             transfers=self._transfers,
-            editable=editable,
+            supply=supply,
         )
 
     def worst_cost(self) -> float | None:

@@ -1,7 +1,9 @@
 """How a budget is split. docs/budgets.md explains the shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
+from statistics import fmean
 
 from auditor.settings import Settings
 
@@ -36,11 +38,11 @@ def make_plan(
     rows: int,
     mean_words: float,
     transfers: bool,
-    editable: float = 1.0,
+    supply: Sequence[int] = (),
 ) -> Plan:
     """Split `queries`, or without them plan for every example to reach its limit.
 
-    `editable` is the share of searches that will have something to edit.
+    `supply` is the number of edits that each of some searches has: one with few needs few queries.
     """
     checks, most = len(settings.edit_checks), max_effort(settings)
     wants_triggers = "triggers" in settings.checks
@@ -53,7 +55,9 @@ def make_plan(
     transfer = int(queries * _TRANSFER_SHARE) * transfers
     triggers = int(queries * (_TRIGGER_SHARE if checks else 0.8)) * wants_triggers
     for_examples = queries - transfer - triggers
-    effort = _mean_effort(settings, mean_words) * max(0.5, editable)
+    effort = _mean_effort(settings, mean_words)
+    if supply:
+        effort = max(1.0, fmean(min(effort, 2**edits - 1) for edits in supply))
     wanted = settings.examples or for_examples / (1 + checks * effort)
     # However many are asked for, each needs its first label, a query and a confirmation.
     examples = min(rows, max(1, min(int(wanted), for_examples // (1 + 2 * checks))))

@@ -6,7 +6,6 @@ from concurrent.futures import Executor
 from functools import cached_property, partial
 from importlib import import_module
 from itertools import accumulate
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from auditor.connectors.base import Answer
@@ -66,8 +65,8 @@ class Run:
         brief, scheduler = self.brief, self.scheduler
         self.match = await self.first.match(brief.pool)
         absent = self.match.absent
-        editable = await scheduler.compute(self._editable)
-        self.plan = brief.plan(self._queries and scheduler.left, absent, editable)
+        supply = await scheduler.compute(self._supply)
+        self.plan = brief.plan(self._queries and scheduler.left, absent, supply)
         drawn = brief.pool.draw(self.plan.examples + LEARNING_ROWS, without=absent)
         if brief.baseline:
             place = {example: index for index, example in enumerate(brief.baseline.sample)}
@@ -116,16 +115,16 @@ class Run:
     def _visible_chars(self, example: Example) -> int:
         return self.brief.target.connector.visible_chars(query_of(example))
 
-    def _editable(self) -> float:
-        """The share of searches that have something to edit, going by the sample's first rows."""
+    def _supply(self) -> list[int]:
+        """The number of edits in each check of the sample's first rows."""
         checks = self._settings.edit_checks
         if self._settings.examples or self.brief.baseline or not checks:
-            return 1.0
+            return []
         rows = self.brief.pool.draw(min(_PILOT_ROWS, self.plan.examples), without=self.match.absent)
         ends = accumulate(len(row.text) for row in rows)
         rows = [row for row, end in zip(rows, ends, strict=True) if end <= _PILOT_CHARS]
-        slots = [bool(self._space(check, row).slots) for row in rows for check in checks]
-        return fmean(slots) if slots else 1.0
+        spaces = [self._space(check, row) for row in rows for check in checks]
+        return [sum(len(slot.options) for slot in space.slots) for space in spaces]
 
     def _renamed(self, example: Example) -> Example:
         return example._replace(label=self.reference(example))
