@@ -74,7 +74,7 @@ def _allennlp(folder: Path) -> Path:
 
     python = os.environ.get("AUDIT_ALLENNLP_PYTHON") or default_interpreter()
     rows = [(row.text, row.label) for row in train_rows("sst2")]
-    return Path(train_allennlp(python, folder, rows, epochs=2))
+    return Path(train_allennlp(python, folder, rows, epochs=2))  # type: ignore[no-untyped-call]
 
 
 RECIPES: dict[str, tuple[str, Callable[[Path], Path]]] = {

@@ -38,10 +38,11 @@ class Pairing(NamedTuple):
     tde: Published
 
     def run(self, search: str) -> Run:
-        """The comparison of searches has made the run already where it has the setting."""
-        shared = self.setting in plan.SETTINGS.values()
-        limit = plan.limits(self.setting, search)[-1] if shared else plan.COSTLY_LIMIT
-        return Run(self.setting, search, limit)
+        """Where the comparison of searches has the setting, its run at the highest limit."""
+        if self.setting not in plan.SETTINGS.values():
+            return Run(self.setting, search, plan.COSTLY_LIMIT)
+        runs = [Run(self.setting, search, limit) for limit in plan.limits(self.setting, search)]
+        return ([run for run in runs if run.path.exists()] or runs)[-1]
 
 
 PAIRINGS = {

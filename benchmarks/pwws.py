@@ -17,13 +17,13 @@ def forbid_downloads(folder: Path) -> None:
     (folder / "post_install_check_3").touch()
     index = Path(os.environ["NLTK_DATA"], "empty-index.xml").absolute()
     index.write_text("<nltk_data><packages/><collections/></nltk_data>")
-    import nltk
+    import nltk  # type: ignore[import-untyped]
 
     nltk.downloader._downloader.url = index.as_uri()
 
 
 def attack(model_name: str, rows_file: str, returns: str) -> dict[str, int]:
-    import textattack
+    import textattack  # type: ignore[import-not-found]
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 

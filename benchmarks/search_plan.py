@@ -12,20 +12,18 @@ SETTINGS = {
     "snli": Setting("MiniLM2, SNLI", "minilm_snli", "snli"),
 }
 BASELINES = ("hla", "hqa", "lime", "greedy")
+SEEDS = (0,)
+"""With more, each figure pools them."""
 TOP_LIMIT = 2000
 COSTLY_LIMIT = 500
 """Where the other baselines stop on transformers and on long texts."""
-GUIDED_LIMITS = (5, 8, 12, 18, 25, 50, 100, TOP_LIMIT)
+GUIDED_LIMITS = (5, 8, 12, 18, 25, 50, 100, 200, 500, TOP_LIMIT)
 
 BUDGET = 5000
 # A budget reaches far more examples than the 400 rows of the other settings.
 STRICT = Setting("BiLSTM, tweets", "lstm_tweets", "tweets", examples=0, rows=(2000, 5000))
 STRICT_LIMITS = {"tde": (4, 16, 64), "guided": (None, 4, 16)}
 PILOT_EXAMPLES = 200
-
-
-def seeds(setting: Setting) -> range:
-    return range(1)
 
 
 def limits(setting: Setting, search: str) -> tuple[int, ...]:
@@ -39,7 +37,7 @@ def limits(setting: Setting, search: str) -> tuple[int, ...]:
 def paper_runs(setting: Setting, search: str, *, labelled: bool = True) -> list[list[Run]]:
     """For each limit, a run for each seed."""
     return [
-        [Run(setting, search, limit, seed, labelled) for seed in seeds(setting)]
+        [Run(setting, search, limit, seed, labelled) for seed in SEEDS]
         for limit in limits(setting, search)
     ]
 
