@@ -2,6 +2,7 @@
 
 python -m benchmarks.validity gather         # real audits -> a blind file and its key
 python -m benchmarks.validity score LABELS   # JSON Lines of {"id": ..., "ok": true}
+python -m benchmarks.validity rate           # DistilBERT on SST-2
 python -m benchmarks.validity time
 """
 
@@ -21,6 +22,7 @@ from auditor import audit
 from auditor.data import Example
 from auditor.edits import rules_for
 from auditor.edits.space import Space
+from auditor.reports import terminal_summary
 from auditor.stats import wilson
 from benchmarks.files import WORK, test_rows
 from benchmarks.victims import load_victim
@@ -145,6 +147,22 @@ def score(labels: Path) -> None:
         print(f"| {group} | {dataset} | {share} |")
 
 
+def flip_rate() -> None:
+    """On all rows: those that mended the rules had findings, so leaving them out would bias it."""
+    report = audit(
+        load_victim("distilbert_sst2"),
+        "sst2",
+        checks="synonyms",
+        examples=300,
+        per_example=PER_EXAMPLE,
+        seed=1,
+        perplexity=False,
+        state_dir=FOLDER / "state",
+        out=FOLDER / "rate",
+    )
+    print(terminal_summary(report))
+
+
 def time_rules() -> None:
     print("| Rules | Set | Words | Slots | Edits | CPU ms an example |\n|---|---|---|---|---|---|")
     for group, (check, name, _, _) in GROUPS.items():
@@ -169,12 +187,15 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("gather").add_argument("--seed", type=int, default=0)
     commands.add_parser("score").add_argument("labels", type=Path)
+    commands.add_parser("rate")
     commands.add_parser("time")
     arguments = parser.parse_args()
     if arguments.command == "gather":
         gather(arguments.seed)
     elif arguments.command == "score":
         score(arguments.labels)
+    elif arguments.command == "rate":
+        flip_rate()
     else:
         time_rules()
 
