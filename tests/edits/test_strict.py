@@ -38,12 +38,17 @@ def test_good_swaps_are_made(text, edited):
         ("Nobody enjoys a boring film, and I barely did.", "barely"),
         ("The movie is not really funny.", "not "),
         ("It is an awful, awful movie.", "awful, awful"),
-        ("The plot is too slow and boring.", "too slow"),
     ],
 )
 def test_what_a_reader_needs_is_never_offered(text, kept):
     assert offered(text)
     assert all(kept in edited for edited in offered(text))
+
+
+def test_a_modifier_stays_with_its_adjective():
+    edited = offered("The plot is too slow and boring.")
+    assert "The plot is too sluggish and boring." in edited
+    assert not any("too boring" in text for text in edited)
 
 
 @pytest.mark.parametrize(
