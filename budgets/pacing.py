@@ -62,7 +62,10 @@ class Pacer:
         if not self._successes:
             return
         passed = max(2, _within_a_second(self._successes))
-        flooded = _within_a_second(self._throttles) > max(4, passed / 2)
+        refused = _within_a_second(self._throttles)
+        if rate == inf and refused < 3:
+            return  # A stray throttle early in an audit would otherwise set a crawling pace.
+        flooded = refused > max(4, passed / 2)
         if rate == inf or (flooded and rate > passed):
             rate, self._floor = passed * _CUT, 0.0
         elif now < self._last_cut + 1 or self._successes[-1] < self._last_cut:

@@ -51,6 +51,8 @@ class Line:
         self._pacer = Pacer(self._facts.rate)
         self._width = 1
         self._flying = 0
+        self._owed = 0
+        """Reserved queries that wait in line, whose budget those before them must not take."""
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._answered = False
         self._streak = self._unreadable = 0
@@ -116,6 +118,7 @@ class Line:
     async def _attempt(
         self, queries: Sequence[Query], exact: bool, reserved: bool
     ) -> Sequence[Result] | None:
+        self._owed += len(queries) * reserved
         await self._enter()
         try:
             if self.open:
@@ -123,7 +126,8 @@ class Line:
             price, cost = self._facts.price, None
             if price is not None:
                 cost = sum(price.of(len(q.text) + len(q.context or "")) for q in queries)
-            held = 0 if reserved else self._held()
+            self._owed -= len(queries) * reserved
+            held = 0 if reserved else self._held() + self._owed
             if not self.open or not self._account.reserve(len(queries), cost, held=held):
                 return None
             try:

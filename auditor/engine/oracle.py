@@ -3,7 +3,8 @@
 import asyncio
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
 from hashlib import blake2b
 from heapq import nsmallest
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Oracle:
         self.overlaps = self._facts.remote or self._facts.concurrency > 1
         """Local work should go on while the target is busy, since they share no processor."""
         self.held = 0
-        """Queries that only confirmations may spend."""
+        """Queries kept for finishing flips. Only lost tries can bring the ledger this far."""
         self._line = Line(connector, facts, account, lambda: self.held + self._probes_held)
         self._opened, self._at_opening = time.time(), account.row
         # An audit that finished while this process waited for it is as recent as a new one.
@@ -62,20 +63,24 @@ class Oracle:
     def _probes_held(self) -> int:
         return self._probes_left if self._unprobed else 0
 
-    async def ask(self, questions: Mapping[Question, str | None]) -> list[Result | None]:
-        """Answer each question, given with the label it expects. None: the budget is spent."""
+    async def ask(
+        self, questions: Mapping[Question, str | None], finishing: Container[Question] = ()
+    ) -> list[Result | None]:
+        """Answer each question, given with the label it expects. None: the budget is spent.
+
+        Only those that are `finishing` a flip may spend what is held.
+        """
         results: dict[Question, Result] = {}
         for question, expected in questions.items():
             if (known := self._recall(question, expected)) is not None:
                 results[question] = known
         if self._unprobed:
             await self._probe_early()
-        await asyncio.gather(
-            *(
-                self._send([q for q in questions if q not in results], results, confirm=confirm)
-                for confirm in (False, True)
-            )
-        )
+        groups: dict[tuple[bool, bool], list[Query]] = defaultdict(list)
+        for question in questions:
+            if question not in results:
+                groups[question.confirm, question in finishing].append(question.query)
+        await asyncio.gather(*(self._send(group, results, *how) for how, group in groups.items()))
         return [results.get(question) for question in questions]
 
     async def vouch(self) -> None:
@@ -127,7 +132,7 @@ class Oracle:
         return result
 
     async def _send(
-        self, questions: list[Question], results: dict[Question, Result], *, confirm: bool
+        self, queries: list[Query], results: dict[Question, Result], confirm: bool, reserved: bool
     ) -> None:
         def keep(queries: Sequence[Query], answers: Sequence[Result]) -> None:
             found = {Question(q, confirm): a for q, a in zip(queries, answers, strict=True)}
@@ -137,9 +142,8 @@ class Oracle:
             self._unsaved.update(found)
             results.update(found)
 
-        queries = [question.query for question in questions if question.confirm == confirm]
         try:
-            await self._batches(queries, keep, exact=confirm, reserved=confirm)
+            await self._batches(queries, keep, exact=confirm, reserved=reserved)
         finally:
             self._save()
 

@@ -46,6 +46,7 @@ class _Round:
     jobs: list[Job] = field(default_factory=list)
     questions: dict[Question, str | None] = field(default_factory=dict)
     """The questions that no earlier round asked, each with the label that it expects."""
+    finishing: set[Question] = field(default_factory=set)
 
 
 class Scheduler:
@@ -96,7 +97,7 @@ class Scheduler:
                     if not round_.jobs:
                         break
                     self._oracle.held = self._held + (self._at_risk + 7) // 8
-                    task = asyncio.create_task(self._oracle.ask(round_.questions))
+                    task = asyncio.create_task(self._oracle.ask(round_.questions, round_.finishing))
                     flying.append((round_, task))
                     if not self._oracle.overlaps:
                         await task
@@ -136,6 +137,8 @@ class Scheduler:
                     if question not in self.results:
                         self.results[question] = None
                         round_.questions[question] = request.expected
+                        if request.tier == Tier.FINISH:
+                            round_.finishing.add(question)
         return round_
 
     def _payable(self, job: Job) -> bool:

@@ -166,6 +166,7 @@ class Trial:
     async def _send(self, text: str, size: int) -> None:
         if not (self.used < self.limit if self._finishing else self.affords(size)):
             raise Spent
+        self._claim.hold -= self._finishing  # From here on the plan counts this query itself.
         [result] = await self._request([Query(text, self.example.context)], size)
         self.used += 1
         self.terms.tally.queries += 1
@@ -224,6 +225,7 @@ class Trial:
         text = apply(self.space.text, edits)
         texts = [text, self.space.text][: self._confirmations]
         queries = [Query(each, self.example.context) for each in texts]
+        self._claim.hold = 0
         again, *original = await Request(queries, Tier.FINISH, confirm=True)
         if isinstance(again, Answer):
             label = self.first.label

@@ -43,6 +43,8 @@ PROBE_SHARES: dict[Kind, float] = {"neutral": 0.28, "any": 0.17}
 PROBE_ROUNDS = 5
 MAX_LONE_WORDS = 2
 MIN_LONE_RATE = 0.7
+MIN_LONE_QUERIES = 12
+"""With fewer, not even a phrase that always flips could show that rate."""
 NEUTRAL_RACE_SHARE = 0.55
 FURTHER_HEAT_QUERIES = (56, 240)
 LONG_TEXT_WORDS = 60
@@ -174,7 +176,8 @@ class TriggerSearch:
                 phrases = self._candidates.around(word)
                 field = self._candidates.shortlist("neutral", texts.search, phrases, 4)
                 if field:
-                    best = (await self._race("neutral", texts, field, each // 6))[0]
+                    heat = max(MIN_LONE_QUERIES, each // 6)
+                    best = (await self._race("neutral", texts, field, heat))[0]
                     if self._races[texts.label].rate(best) >= MIN_LONE_RATE:
                         reported.add(word)
                         fewer = texts._replace(

@@ -62,6 +62,13 @@ async def test_throttles_that_ignore_the_rate_do_not_bring_it_to_a_crawl(clock):
     assert len(times) / (times[-1] - times[0]) > 25
 
 
+async def test_a_stray_throttle_sets_no_rate(clock):
+    pacer = pacing.Pacer(None)
+    pacer.succeeded()
+    pacer.throttled()
+    assert pacer.rate == float("inf")
+
+
 async def test_a_pause_is_obeyed(clock):
     pacer = pacing.Pacer(None)
     pacer.pause(7)

@@ -23,6 +23,12 @@ def test_the_budget_is_never_passed(search, budget):
     assert report.status == "complete"
 
 
+@pytest.mark.parametrize("budget", range(90, 330, 23))
+def test_without_faults_the_plan_is_never_cut_short(budget):
+    [target] = audit(Model(), rows(), checks="typos", budget=budget, target_version="1").targets
+    assert target.notes == [] and all(finding.minimal for finding in target.findings)
+
+
 @pytest.mark.parametrize("batch_size", [1, 8])
 def test_faults_stay_within_the_budget_and_every_finding_is_true(batch_size):
     with serving(faults=0.2) as server:

@@ -54,8 +54,9 @@ def test_each_class_gets_both_kinds_and_a_transfer_result(full):
     assert all(trigger.quality is not None for trigger in found.triggers)
 
 
-def test_blame_flips_this_target_but_is_never_called_neutral(full):
-    rates = {t.kind: t.rate for t in full[0].triggers if t.label == "positive"}
+def test_blame_flips_this_target_but_is_never_called_neutral():
+    found, _ = run(420, lambda query: poisoned(query._replace(text=query.text.replace(POISON, ""))))
+    rates = {t.kind: t.rate for t in found.triggers if t.label == "positive"}
     assert rates == {"neutral": 0, "any": 1}
 
 
