@@ -25,7 +25,9 @@ class Pacer:
         self._window = None
         if rate is not None:
             allowance = max(1, int(rate))
-            self._window = Throttler(allowance, allowance / self._stated, retry_interval=0.001)
+            spare = allowance // 50  # At high rates, a short stall bunches several requests.
+            period = allowance / self._stated
+            self._window = Throttler(allowance - spare, period, retry_interval=0.001)
         self._line = asyncio.Lock()
         self._next = self._paused_until = self._last_cut = -inf
         self._base = self._stated
