@@ -13,6 +13,11 @@ class Query(NamedTuple):
     text: str
     context: str | None = None
 
+    @property
+    def chars(self) -> int:
+        """The length that a target's limit and price go by."""
+        return len(self.text) + len(self.context or "")
+
 
 class Answer(NamedTuple):
     """A target's verdict on one query."""

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from auditor.budgets.ledger import Order
 from auditor.data.example import Dataset, Example
-from auditor.engine.first_labels import match_unasked
+from auditor.engine.first_labels import match_unasked, query_of
 from auditor.engine.oracle import probe_share
 from auditor.engine.plan import DEFAULT_EXAMPLES, DEFAULT_LOCAL_BUDGET, Plan, make_plan
 from auditor.engine.sample import Pool
@@ -136,4 +136,4 @@ class Brief:
 
 
 def _chars(example: Example) -> int:
-    return len(example.text) + len(example.context or "")
+    return query_of(example).chars

@@ -125,7 +125,7 @@ class Line:
                 await self._pacer.wait()
             price, cost = self._facts.price, None
             if price is not None:
-                cost = sum(price.of(len(q.text) + len(q.context or "")) for q in queries)
+                cost = sum(price.of(query.chars) for query in queries)
             self._owed -= len(queries) * reserved
             held = 0 if reserved else self._held() + self._owed
             if not self.open or not self._account.reserve(len(queries), cost, held=held):

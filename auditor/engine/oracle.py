@@ -114,7 +114,7 @@ class Oracle:
 
     def _recall(self, question: Question, expected: str | None) -> Result | None:
         query, limit = question.query, self._facts.max_chars
-        if limit is not None and len(query.text) + len(query.context or "") > limit:
+        if limit is not None and query.chars > limit:
             return TOO_LONG
         entry = cache.get(self._account.store, self._account.generation, self._key(question))
         if entry is None:

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import numpy as np
 
+from auditor.connectors.base import Query
 from auditor.data.example import Example
 from auditor.triggers.belief import Belief
 from auditor.triggers.vocabulary import Mask
@@ -64,9 +65,7 @@ class Sweep:
     async def _readable_packs(self, charged: Mask, max_chars: int | None) -> list[Pack]:
         """The largest packs that the target will read, if any."""
         number = int(self._left * PACK_SHARE)
-        longest_text = max(
-            self._outcomes, key=lambda text: len(text.text) + len(text.context or "")
-        )
+        longest_text = max(self._outcomes, key=lambda text: Query(text.text, text.context).chars)
         for size in PACK_SIZES:
             packs = self._packs(charged, number, size)
             longest = max((" ".join(pack + self._ballast) for pack in packs), key=len)
