@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-from auditor.data import binary, delimited, limits, records
+from auditor.data import delimited, limits, parquet, records, workbook
 from auditor.data.columns import HEAD_ROWS, Wanted
 from auditor.data.rows import Rows
 from auditor.errors import InputError
 
-_BINARY = {".parquet": binary.read_parquet, ".xlsx": binary.read_workbook}
+_BINARY = {".parquet": parquet.read, ".xlsx": workbook.read}
 _TEXT = (".csv", ".tsv", ".json", ".jsonl", ".txt")
 _SAME_AS = {
     "": ".txt",
@@ -48,7 +48,7 @@ def read(path: Path, wanted: Wanted) -> Rows:
                     yield from _read_text(name, ending, size, text, wanted)
     except InputError:
         raise
-    except Exception as error:  # zlib, zip, XML and Arrow share no narrower base class.
+    except Exception as error:  # zlib, zip, calamine and Arrow share no narrower base class.
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{name} cannot be read as {ending}{'.gz' * packed} ({cause}). "

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from auditor.data import binary, files
+from auditor.data import files, parquet
 from auditor.data.columns import Wanted
 from auditor.data.rows import Rows
 from auditor.errors import InputError
@@ -60,7 +60,7 @@ def _read_hub(name: str, wanted: Wanted) -> Rows:
     classes = () if wanted.label else hub_set.classes
     wanted = wanted._replace(label=wanted.label or hub_set.label_column)
     with _download(name, hub_set).open("rb") as file:
-        yield from binary.read_parquet(name, file, wanted, classes)
+        yield from parquet.read(name, file, wanted, classes)
 
 
 def _download(name: str, hub_set: HubSet) -> Path:

@@ -1,4 +1,4 @@
-"""One spelling for a label that files write in many ways."""
+"""How the labels and names in a user's file are spelt, for comparing and for messages."""
 
 import re
 import unicodedata

@@ -13,6 +13,7 @@ import tempfile
 from itertools import cycle
 from pathlib import Path
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 
@@ -45,6 +46,11 @@ def write_files(folder):
     (folder / "rows.txt").write_text("\n".join(texts))
     table = pyarrow.table({"text": texts, "label": labels})
     pyarrow.parquet.write_table(table, folder / "rows.parquet")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [("text", "label"), *rows]:
+        sheet.append(row)
+    book.save(folder / "rows.xlsx")
 
 
 if __name__ == "__main__":

@@ -218,6 +218,22 @@ def test_labels_that_begin_far_down_are_read(load):
     assert dataset.examples[-1] == Example("last", None, "x")
 
 
+def test_a_workbook_counts_columns_from_a_and_skips_hidden_sheets_and_errors(load):
+    book = openpyxl.Workbook()
+    for row in [None, "good", 1], [None, "bad", 0], [None, "one_x000D_\ntwo", "#DIV/0!"]:
+        book.active.append(row)
+    book.copy_worksheet(book.active).sheet_state = "hidden"
+    book.save(out := io.BytesIO())
+    dataset = load("a.xlsx", out.getvalue(), text_column="2", label_column="3")
+    assert dataset.examples == [*GOOD_BAD, Example("one\r\ntwo")]
+
+
+def test_parquet_labels_that_its_class_names_do_not_cover_are_kept(load):
+    features = json.dumps({"info": {"features": {"label": {"names": ["neg", "pos"]}}}})
+    table = pyarrow.table(COLUMNS, metadata={"huggingface": features})
+    assert load("a.parquet", parquet(table)).examples == EXAMPLES
+
+
 def test_parquet_class_names_and_an_invalid_text(load):
     features = {"info": {"features": {"label": {"names": ["neg", "pos"], "_type": "ClassLabel"}}}}
     texts = pyarrow.array([b"good", b"hidden", b"caf\xe9", None]).view(pyarrow.string())
@@ -279,7 +295,7 @@ def test_size_limits_hold_for_what_a_file_unpacks_to(load, monkeypatch, name):
 def test_text_formats_import_no_heavy_library():
     code = (
         "import sys; from auditor.data import load_dataset; load_dataset('sample');"
-        "print({'pyarrow', 'openpyxl', 'huggingface_hub', 'numpy'} & set(sys.modules))"
+        "print({'pyarrow', 'python_calamine', 'huggingface_hub', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
