@@ -63,14 +63,13 @@ def sizes(store: Store) -> list[CacheSize]:
 
 def clear(store: Store, target: str) -> int:
     """Forget a target's answers, and return their number. The ledger stays."""
+    # Two names for one model share its generations, which bear the first name.
+    of_target = "generation IN (SELECT id FROM generations WHERE target = ?)"
     with store.transaction() as db:
-        cleared = db.execute(
-            "DELETE FROM answers WHERE generation IN (SELECT id FROM generations WHERE target = ?)",
-            (target,),
-        ).rowcount
+        cleared = db.execute(f"DELETE FROM answers WHERE {of_target}", (target,)).rowcount
         # Without its answers, an unfinished audit has nothing to resume from.
         db.execute(
-            "UPDATE audits SET finished = ? WHERE target = ? AND finished IS NULL",
+            f"UPDATE audits SET finished = ? WHERE {of_target} AND finished IS NULL",
             (time.time(), target),
         )
     store.db.execute("VACUUM")

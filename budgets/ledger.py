@@ -132,12 +132,12 @@ class Account:
                 ).fetchone()
                 if spent + amount > cap + _ROUNDING_USD:
                     raise CapError(
-                        f"{name} = {cap:g} is reached. Raise it in audit.toml, or run the same "
+                        f"{name} = {cap:.15g} is reached. Raise it in audit.toml, or run the same "
                         "command later to resume."
                     )
             db.execute(
-                "UPDATE audits SET sent = sent + ?, cost = coalesce(cost, 0) + ? WHERE id = ?",
-                (queries, cost, self.id),
+                "UPDATE audits SET sent = sent + ?, cost = ? WHERE id = ?",
+                (queries, paid if cost is None else (paid or 0.0) + cost, self.id),
             )
             db.execute(
                 """INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
@@ -147,9 +147,8 @@ class Account:
         return True
 
     def note_failure(self, queries: int) -> None:
-        self.store.db.execute(
-            "UPDATE audits SET failed = failed + ? WHERE id = ?", (queries, self.id)
-        )
+        with self.store.transaction() as db:
+            db.execute("UPDATE audits SET failed = failed + ? WHERE id = ?", (queries, self.id))
 
     def set_cache_aside(self, *, since: float, forfeited: int) -> None:
         """Start a new generation, which keeps only what this audit was told after `since`."""
@@ -166,7 +165,8 @@ class Account:
         self.generation = new
 
     def finish(self) -> None:
-        self.store.db.execute("UPDATE audits SET finished = ? WHERE id = ?", (time.time(), self.id))
+        with self.store.transaction() as db:
+            db.execute("UPDATE audits SET finished = ? WHERE id = ?", (time.time(), self.id))
 
     def close(self) -> None:
         self._lock.release()

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -45,7 +45,8 @@ class Store:
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not any(folder.iterdir()):
-                folder.chmod(0o700)
+                with suppress(PermissionError):  # A mounted volume may belong to another user.
+                    folder.chmod(0o700)
             with self.lock("schema"):
                 # Closing a second descriptor would drop this process's locks on the file.
                 if not path.exists():
@@ -63,9 +64,15 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        self.db.execute("BEGIN IMMEDIATE")
-        with self.db:
-            yield self.db
+        try:
+            self.db.execute("BEGIN IMMEDIATE")
+            with self.db:
+                yield self.db
+        except sqlite3.OperationalError as error:
+            raise StoreError(
+                f"Cannot write to the state folder {self.folder}: {error}. Mend that, and run the "
+                "same command to resume."
+            ) from error
 
     def close(self) -> None:
         self.db.close()
