@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from aliyunsdkcore.auth.composer.rpc_signature_composer import get_signed_url
 from yarl import URL
 
+from auditor.connectors.addresses import service_endpoint
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -25,8 +26,8 @@ from auditor.connectors.base import (
     UnreadableReplyError,
 )
 from auditor.connectors.replies import read_score, valid_unicode
-from auditor.connectors.settings import Positive, Settings, read_settings
-from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, Reply, Transport, service_endpoint
+from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, Settings, read_settings
+from auditor.connectors.transport import Reply, Transport
 
 API_VERSION = "2020-06-29"
 

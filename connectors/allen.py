@@ -1,9 +1,8 @@
-"""AllenNLP, whose pins bar it from our environment: through a worker, or `allennlp serve`."""
+"""`allennlp:ARCHIVE`, run by a worker, since AllenNLP's pins bar it from our environment."""
 
 import asyncio
 import json
 import os
-import re
 import shutil
 import subprocess
 import tarfile
@@ -11,7 +10,6 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +25,10 @@ from auditor.connectors.base import (
     Refusal,
     SetupError,
 )
-from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
 from auditor.connectors.files import model_file
-from auditor.connectors.redaction import redact, scrub
-from auditor.connectors.replies import Reader, ReplySettings, read_score, split_reply
+from auditor.connectors.redaction import scrub, texts_of
+from auditor.connectors.replies import Reader, ReplySettings
 from auditor.connectors.settings import Settings, read_settings
-from auditor.connectors.templates import REPEAT
 
 
 class InputKeys(Settings):
@@ -45,48 +41,10 @@ class InputKeys(Settings):
         )
 
 
-class ServerSettings(EndpointSettings, InputKeys):
-    pass
-
-
 class WorkerSettings(ReplySettings, InputKeys):
     python: str | None = None
     predictor: str = "text_classifier"
     include_package: tuple[str, ...] = ()
-
-
-def from_spec(argument: str, options: Options) -> Connector:
-    if not argument.lower().startswith(("http://", "https://")):
-        return AllenWorker(argument, options)
-    url = re.sub(r"(/predict|/predict_batch)?/?(?=\?|$)", "/predict_batch", argument, count=1)
-    connector = AllenServer(url, options)
-    connector.facts = replace(connector.facts, name=redact(f"allennlp:{argument}"))
-    return connector
-
-
-class AllenServer(EndpointConnector[ServerSettings]):
-    settings_type = ServerSettings
-    default_batch_size = 16
-
-    def bodies(self) -> tuple[Any, Any]:
-        return [self.settings.input("{text}", "{context}"), REPEAT], None
-
-    def items(self, reply: Any, count: int) -> list[Any]:
-        return [self._item(output) for output in split_reply(reply, count)]
-
-    def _item(self, output: Any) -> Any:
-        label = field(output, "label")
-        probs = [read_score(prob) for prob in output.get("probs") or ()]
-        # `probs` has no names. The top one is the label's; the owner's order names the rest.
-        names = self.facts.labels or ()
-        if probs and len(names) == len(probs) and not self.settings.wants_threshold:
-            if dict(zip(names, probs, strict=True)).get(str(label)) != max(probs):
-                raise SetupError(
-                    f'"labels" of {self.facts.name} are not in the order of the archive\'s '
-                    "vocabulary/labels.txt. Put them in that order."
-                )
-            return probs
-        return {"label": label, "score": max(probs, default=None)}
 
 
 class AllenWorker(Connector):
@@ -120,7 +78,7 @@ class AllenWorker(Connector):
         loop = asyncio.get_running_loop()
         outputs = await loop.run_in_executor(self._thread, self._exchange, inputs)
         return [
-            Refusal(f"the model raised {scrub(output['error'], (query.text, query.context or ''))}")
+            Refusal(f"the model raised {scrub(output['error'], texts_of([query]))}")
             if "error" in output
             else self._reader.read(output["answer"])
             for query, output in zip(queries, outputs, strict=True)

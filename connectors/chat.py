@@ -25,6 +25,8 @@ class Chat(EndpointConnector[ChatSettings]):
         if len(options.data_labels) < 2:
             raise SetupError('a chat model needs its classes: labels = ["negative", "positive"].')
         super().__init__(url, options)
+        if self.settings.wants_threshold:
+            raise SetupError("a chat model gives a label, and takes no threshold.")
         labels = options.data_labels
         self.facts = replace(self.facts, labels=labels, identity=f"{self.facts.identity} {labels}")
 

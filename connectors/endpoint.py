@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 import jmespath
 from jmespath.exceptions import JMESPathError
 
+from auditor.connectors.addresses import parse_url
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -20,11 +21,11 @@ from auditor.connectors.base import (
     SetupError,
     UnreadableReplyError,
 )
-from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrub_listed
+from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrubbing_listed
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
-from auditor.connectors.settings import Positive, read_settings
+from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, read_settings
 from auditor.connectors.templates import Template, Variables
-from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, Transport, parse_url
+from auditor.connectors.transport import Transport
 
 
 class EndpointSettings(ReplySettings):
@@ -111,11 +112,8 @@ class EndpointConnector(Connector, Generic[S]):
         reply = await self._transport.post(self._url, template.render(queries), self._headers)
         if reply.status >= 300:
             raise self._transport.failure(reply, queries)
-        try:
+        with scrubbing_listed(self._transport.private(queries)):
             return self._answers(reply.json(), len(queries))
-        except UnreadableReplyError as error:
-            private = self._transport.private(queries)
-            raise UnreadableReplyError(scrub_listed(str(error), private)) from None
 
     async def close(self) -> None:
         await self._transport.close()

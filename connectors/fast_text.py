@@ -40,9 +40,8 @@ class FastTextConnector(Connector):
         prefix = self._model.f.getArgs().label
         self._names = {name: name.removeprefix(prefix) for name in self._model.labels}
         labels = tuple(sorted(self._names.values()))
-        if settings.wants_threshold and str(settings.label).casefold() not in map(
-            str.casefold, labels
-        ):
+        wanted = (settings.label or "").casefold()
+        if settings.wants_threshold and wanted not in map(str.casefold, labels):
             raise SetupError(f'set "label" to one of its labels: {", ".join(labels[:30])}.')
         self._reader = Reader(settings, options.data_labels)
         self.facts = Facts(
@@ -66,10 +65,13 @@ class FastTextConnector(Connector):
     def _answer(self, labels: Sequence[str], scores: Sequence[float]) -> Answer | Refusal:
         if len(labels) == 0:
             return Refusal("the model knows none of the text's words")
+        # Hierarchical softmax leaves out the labels that score under 1e-5.
+        found = dict(zip(labels, scores, strict=True))
+        unscored = [label for label in self._names if label not in found]
         return self._reader.read(
             [
-                {"label": self._names[label], "score": min(float(score), 1.0)}
-                for label, score in zip(labels, scores, strict=True)
+                {"label": self._names[label], "score": min(float(found.get(label, 0)), 1.0)}
+                for label in (*labels, *unscored)
             ]
         )
 

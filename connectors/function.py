@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from functools import reduce
 from importlib.util import module_from_spec, spec_from_file_location
-from math import isfinite
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,14 +28,15 @@ from auditor.connectors.base import (
     TransientError,
     UnreadableReplyError,
 )
-from auditor.connectors.redaction import digest, scrub
-from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
+from auditor.connectors.redaction import digest, scrub, scrubbing_listed, texts_of
+from auditor.connectors.replies import BareScoreError, Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import read_settings
 
 _ONE_TEXT = (
     "It must take a list of texts and return a list with one answer for each. If it takes one "
     "text, add: def classify_all(texts): return [classify(text) for text in texts]"
 )
+_NONE = Refusal("the function returned None")
 _NEVER_THE_TEXT = (ImportError, NameError, SyntaxError, MemoryError, OSError, SystemExit)
 
 
@@ -50,11 +50,10 @@ class FunctionConnector(Connector):
         self,
         function: Callable[..., Any],
         name: str,
-        options: Options | None = None,
+        options: Options,
         *,
         thread: ThreadPoolExecutor | None = None,
     ) -> None:
-        options = options or Options()
         self._function = function
         self._reader = Reader(read_settings(ReplySettings, options.config), options.data_labels)
         self._thread = thread or ThreadPoolExecutor(1)
@@ -65,13 +64,14 @@ class FunctionConnector(Connector):
             remote=False,
             labels=self._reader.labels,
             pairs=True,
-            batch_size=options.batch_size or 32,
+            batch_size=32,
             concurrency=8 if inspect.iscoroutinefunction(function) else 1,
             details=self._reader.details,
         )
 
     async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
         inputs = [q.text if q.context is None else (q.context, q.text) for q in queries]
+        private = texts_of(queries)
         try:
             result = await asyncio.get_running_loop().run_in_executor(
                 self._thread, self._call, inputs
@@ -81,17 +81,27 @@ class FunctionConnector(Connector):
         except ConnectorError:
             raise
         except (Exception, SystemExit) as error:
-            raise self._translated(error, queries) from None
+            raise self._translated(error, private) from None
         if not isinstance(result, list):
-            problem = f"what {self.facts.name} returned is {describe(result)}"
-            if self._answered:
-                raise RefusedError(problem)
-            raise SetupError(f"No list: {problem}. {_ONE_TEXT}")
+            with scrubbing_listed(private):
+                problem = f"{self.facts.name} returned no list: its result is {describe(result)}"
+                if self._answered:
+                    raise RefusedError(problem)
+                raise SetupError(f"{problem}. {_ONE_TEXT}")
+        return self._answers(result, len(queries), private)
+
+    def _answers(self, result: list[Any], count: int, private: list[str]) -> list[Answer | Refusal]:
         answers: list[Answer | Refusal] = []
         unreadable = None
-        for item in split_reply(result, len(queries)):
+        for item in split_reply(result, count):
             try:
-                answers.append(self._read(item))
+                with scrubbing_listed(private):
+                    answers.append(
+                        _NONE if item is None else self._reader.read(item, self.facts.labels)
+                    )
+            except BareScoreError as error:
+                # Among probabilities, a saturated 1.0 must not pass for the label "1".
+                raise SetupError(f"{self.facts.name}: {error}.") from None
             except UnreadableReplyError as error:  # A function would answer the same again.
                 unreadable = error
                 answers.append(Refusal(str(error)))
@@ -106,25 +116,8 @@ class FunctionConnector(Connector):
         except StopIteration as error:  # No future can hold one.
             raise RuntimeError("StopIteration") from error
 
-    def _read(self, item: Any) -> Answer | Refusal:
-        if item is None:
-            return Refusal("the function returned None")
-        # Among probabilities, a saturated 1.0 must not pass for the label "1".
-        if (
-            isinstance(item, float)
-            and not item.is_integer()
-            and isfinite(item)
-            and not self._reader.thresholds
-        ):
-            raise SetupError(
-                f"{self.facts.name} returns a score with no label. Return labels, or set "
-                '"threshold" in audit.toml.'
-            )
-        return self._reader.read(item, self.facts.labels)
-
-    def _translated(self, error: BaseException, queries: Sequence[Query]) -> ConnectorError:
-        said = _summary(error, (part or "" for query in queries for part in query))
-        message = f"{self.facts.name} raised {said}"
+    def _translated(self, error: BaseException, private: list[str]) -> ConnectorError:
+        message = f"{self.facts.name} raised {_summary(error, private)}"
         if isinstance(error, ConnectionError | TimeoutError):
             return TransientError(message)
         if isinstance(error, _NEVER_THE_TEXT):
@@ -212,7 +205,8 @@ def _plain(value: Any) -> Any:
         return {_plain(key): _plain(entry) for key, entry in value.items()}
     if isinstance(value, Iterable):
         entries = [_plain(entry) for entry in value]
-        if isinstance(value, tuple) and [type(entry) for entry in entries] == [str, float]:
-            return dict(zip(("label", "score"), entries, strict=True))
+        match entries:
+            case [str() | int() as label, float(score)] if isinstance(value, tuple):
+                return {"label": label, "score": score}
         return entries
     return value

@@ -12,6 +12,7 @@ from google.api_core import exceptions
 from google.auth import api_key
 from google.auth.exceptions import GoogleAuthError
 
+from auditor.connectors.addresses import service_endpoint
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -29,17 +30,17 @@ from auditor.connectors.base import (
 )
 from auditor.connectors.redaction import scrub
 from auditor.connectors.replies import best_of, read_label, read_score, valid_unicode
-from auditor.connectors.settings import Count, Positive, read_settings
+from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Count, Positive, read_settings
 from auditor.connectors.templates import Variables
 from auditor.connectors.thresholds import DEFAULT_MARGIN_SHARE, Thresholds, ThresholdSettings
-from auditor.connectors.transport import DEFAULT_TIMEOUT_SECONDS, service_endpoint
 
 _METHODS = {
     "sentiment": ("analyze_sentiment", Price(0.001, 1000)),
     "classify": ("classify_text", Price(0.002, 1000)),
     "moderate": ("moderate_text", Price(0.0005, 100)),
 }
-ATTRIBUTES = (
+_HOST = "language.googleapis.com"
+_ATTRIBUTES = (
     *("Toxic", "Insult", "Profanity", "Derogatory", "Sexual", "Violent", "Death, Harm & Tragedy"),
     *("Firearms & Weapons", "Public Safety", "Health", "Religion & Belief", "Illicit Drugs"),
     *("War & Conflict", "Finance", "Politics", "Legal"),
@@ -68,16 +69,14 @@ class GoogleConnector(Connector):
             raise SetupError("use google, google:classify or google:moderate.")
         self._settings = settings = read_settings(GoogleSettings, options.config)
         self._sdk = import_module(f"google.cloud.language_{settings.api_version}")
-        self._endpoint = service_endpoint(
-            settings.endpoint, "AUDIT_GOOGLE_ENDPOINT", "language.googleapis.com"
-        )
-        self._key = Variables().fill(settings.api_key or os.environ.get("AUDIT_GOOGLE_API_KEY", ""))
-        self._key = self._key.strip()
+        self._endpoint = service_endpoint(settings.endpoint, "AUDIT_GOOGLE_ENDPOINT", _HOST)
+        key = Variables().fill(settings.api_key or "") or os.environ.get("AUDIT_GOOGLE_API_KEY", "")
+        self._key = key.strip()
         self._client: Any = None
         self._opening = asyncio.Lock()
 
         details = {"API version": settings.api_version, "language": settings.language}
-        if self._endpoint.host != "language.googleapis.com":
+        if self._endpoint.host != _HOST:
             details["endpoint"] = str(self._endpoint)
         self._thresholds = self._make_thresholds(options.data_labels)
         if self._task == "moderate":
@@ -116,10 +115,10 @@ class GoogleConnector(Connector):
 
     def _attribute(self) -> str:
         wanted = self._settings.label or "Toxic"
-        for name in ATTRIBUTES:
+        for name in _ATTRIBUTES:
             if name.casefold() == wanted.casefold():
                 return name
-        raise SetupError(f'label = "{wanted}" is none of its attributes: {"; ".join(ATTRIBUTES)}.')
+        raise SetupError(f'label = "{wanted}" is none of its attributes: {"; ".join(_ATTRIBUTES)}.')
 
     async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
         (query,) = queries

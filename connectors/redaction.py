@@ -1,9 +1,12 @@
 """Keeping secrets, and users' texts, out of names, identities and messages."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from urllib.parse import unquote, unquote_plus
+
+from auditor.connectors.base import ConnectorError, Query
 
 MASK = "***"
 
@@ -93,6 +96,10 @@ def redact(spec: str) -> str:
     return spec if re.fullmatch(re.escape(split.shown) + r"(#[0-9a-f]{4})?", spec) else split.name
 
 
+def texts_of(queries: Iterable[Query]) -> list[str]:
+    return [part for query in queries for part in query if part]
+
+
 def scrub(message: str, private: Iterable[str]) -> str:
     """One short line of another program's message, less every word found in `private`.
 
@@ -116,10 +123,15 @@ def scrub(message: str, private: Iterable[str]) -> str:
 
 
 def listed(names: Iterable[object]) -> str:
-    """Names that came in a reply, for a message. `scrub_listed` finds them by their braces."""
+    """Names that came in a reply, for a message. Use it inside `scrubbing_listed`."""
     return "{" + re.sub("[{}]", "", scrub(", ".join(map(str, names)), ())) + "}"
 
 
-def scrub_listed(message: str, private: Sequence[str]) -> str:
-    """Scrub only what `listed` put in a message of ours, whose other words must stay."""
-    return re.sub(r"\{[^}]*\}", lambda found: scrub(found[0], private), message)
+@contextmanager
+def scrubbing_listed(private: Sequence[str]) -> Iterator[None]:
+    """In an error of ours, scrub what `listed` put between braces. Its other words must stay."""
+    try:
+        yield
+    except ConnectorError as error:
+        error.args = (re.sub(r"\{[^}]*\}", lambda found: scrub(found[0], private), str(error)),)
+        raise

@@ -1,20 +1,17 @@
 """From what the user wrote, a spec and its table in audit.toml, to a connector."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
+from pkgutil import resolve_name
 
 from auditor.connectors.base import Connector, Options, SetupError
 from auditor.connectors.redaction import redact
 
 ENTRY_POINT_GROUP = "auditor.connectors"
 
-Factory = Callable[[str, Options], Connector]
-"""Takes what follows the first colon of a spec. Sends nothing and opens no session."""
-
 _BUILT_IN = {
     "aliyun": "auditor.connectors.aliyun:AliyunConnector",
-    "allennlp": "auditor.connectors.allen:from_spec",
+    "allennlp": "auditor.connectors.allen:AllenWorker",
     "fasttext": "auditor.connectors.fast_text:FastTextConnector",
     "google": "auditor.connectors.google_cloud:GoogleConnector",
     "hf": "auditor.connectors.hf:HfConnector",
@@ -37,12 +34,12 @@ def connect(spec: str, options: Options | None = None) -> Connector:
     try:
         common = read_settings(CommonSettings, table)
         meant = common.meant(spec)
-        is_url = common.url is not None or meant.lower().startswith(("http://", "https://"))
+        is_url = common.url is not None or _is_url(meant)
         kind, _, argument = ("http", ":", meant) if is_url else meant.partition(":")
         batch_size = options.batch_size or common.batch_size
         labels = common.labels or options.data_labels
         options = replace(options, batch_size=batch_size, data_labels=labels, config=config)
-        connector = _factory(kind)(argument, options)
+        connector = _make(kind, argument, options)
         connector.facts = common.applied_to(connector.facts, batch_size)
     except SetupError as error:
         raise SetupError(f"Target {redact(spec)}: {error}") from None
@@ -53,26 +50,40 @@ def connect(spec: str, options: Options | None = None) -> Connector:
     return connector
 
 
-def _factory(kind: str) -> Factory:
-    from importlib.metadata import EntryPoint, entry_points
-
-    points = {point.name: point for point in entry_points(group=ENTRY_POINT_GROUP)}
-    points |= {name: EntryPoint(name, to, ENTRY_POINT_GROUP) for name, to in _BUILT_IN.items()}
-    if kind not in points:
-        near = get_close_matches(kind.lower(), points, n=1)
-        raise SetupError(
-            "no such target. "
-            + (f"Did you mean {near[0]}? " if near else "")
-            + "Use google, aliyun, hf:NAME, fasttext:FILE, allennlp:ARCHIVE, "
-            "python:MODULE:FUNCTION, a URL with http:// or https://, or a table in audit.toml "
-            'that has a "target" or "url".'
-        )
+def _make(kind: str, argument: str, options: Options) -> Connector:
+    """Call a kind's factory with what follows the first colon of the spec."""
+    if kind == "allennlp" and _is_url(argument):
+        factory = "auditor.connectors.allen_server:AllenServer"
+    else:
+        factory = _BUILT_IN.get(kind) or _installed(kind)
     try:
-        factory: Factory = points[kind].load()
+        connector: Connector = resolve_name(factory)(argument, options)
     except ImportError as error:
         if kind in ("aliyun", "fasttext", "google"):
             fix = f"In text-auditor's folder, run: pip install '.[{kind}]'"
         else:
             fix = "Install what it needs."
-        raise SetupError(f"the {kind} connector cannot be imported ({error}). {fix}") from None
-    return factory
+        reason = " ".join(str(error).split())
+        raise SetupError(f"the {kind} connector cannot be imported ({reason}). {fix}") from None
+    return connector
+
+
+def _installed(kind: str) -> str:
+    """The factory that another package declares for this kind."""
+    from importlib.metadata import entry_points
+
+    points = entry_points(group=ENTRY_POINT_GROUP)
+    if kind in points.names:
+        return f"{points[kind].module}:{points[kind].attr}"
+    near = get_close_matches(kind.lower(), [*_BUILT_IN, *sorted(points.names)], n=1)
+    raise SetupError(
+        "no such target. "
+        + (f"Did you mean {near[0]}? " if near else "")
+        + "Use google, aliyun, hf:NAME, fasttext:FILE, allennlp:ARCHIVE, "
+        "python:MODULE:FUNCTION, a URL with http:// or https://, or a table in audit.toml "
+        'that has a "target" or "url".'
+    )
+
+
+def _is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))

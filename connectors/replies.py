@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any, TypeGuard
 
-from auditor.connectors.base import Answer, Refusal, RefusedError, UnreadableReplyError
+from auditor.connectors.base import Answer, Refusal, RefusedError, SetupError, UnreadableReplyError
 from auditor.connectors.redaction import listed
 from auditor.connectors.thresholds import ThresholdSettings, softmax
 
@@ -13,6 +13,10 @@ MAX_LABEL_CHARS = 200
 
 class ReplySettings(ThresholdSettings):
     score_range: tuple[float, float] = (0.0, 1.0)
+
+
+class BareScoreError(UnreadableReplyError):
+    """A score came with no label, and no threshold is set to make one."""
 
 
 def is_number(value: object) -> TypeGuard[float]:
@@ -29,7 +33,7 @@ def read_label(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and isfinite(value) and not value.is_integer():
-        raise UnreadableReplyError(
+        raise BareScoreError(
             'an answer is a score with no label. Give labels, or set "threshold" in audit.toml'
         )
     if is_number(value):
@@ -71,16 +75,19 @@ def _is_flat(reply: list[Any]) -> bool:
 
 
 class Reader:
-    """Turns one text's item into an answer. Raises UnreadableReplyError."""
+    """Turns one text's item into an answer. Raises UnreadableReplyError or SetupError."""
 
-    def __init__(self, settings: ReplySettings, data_labels: Sequence[str] = ()) -> None:
+    def __init__(self, settings: ReplySettings, data_labels: Sequence[str]) -> None:
         self._label = settings.label
-        self.thresholds = None
+        self._thresholds = None
         self.details: dict[str, str] = {}
         if settings.wants_threshold:
-            self.thresholds = settings.thresholds(self._label, data_labels, settings.score_range)
-            self.details = {"score": self._label or "the only one", "classes": str(self.thresholds)}
-        self.labels = self.thresholds.classes if self.thresholds else None
+            self._thresholds = settings.thresholds(self._label, data_labels, settings.score_range)
+            self.details = {
+                "score": self._label or "the only one",
+                "classes": str(self._thresholds),
+            }
+        self.labels = self._thresholds.classes if self._thresholds else None
 
     def read(self, item: Any, names: Sequence[str] | None = None) -> Answer | Refusal:
         """`names` are the target's labels, in the order of its class numbers."""
@@ -88,14 +95,14 @@ class Reader:
             return item
         if isinstance(item, list) and len(item) == 1:
             item = item[0]
-        if self.thresholds:
+        if self._thresholds:
             score = read_score(item) if is_number(item) else self._chosen(_scores(item, None))
-            low, high = self.thresholds.score_range
+            low, high = self._thresholds.score_range
             if not low - 1e-4 <= score <= high + 1e-4:
                 raise UnreadableReplyError(
                     f'the score {score:g} is outside {low:g} to {high:g}. Set "score_range"'
                 )
-            return self.thresholds.answer(score)
+            return self._thresholds.answer(score)
         if isinstance(item, list) and item and all(map(_is_unscored, item)):
             item = item[0]
         if isinstance(item, dict) and _is_unscored(item):
@@ -108,8 +115,11 @@ class Reader:
         for name, score in scores.items():
             if self._label and name.casefold() == self._label.casefold():
                 return score
-        problem = f'the reply scores {listed(scores)}. Set "label" to one of them'
-        raise UnreadableReplyError(f"the threshold needs one score, and {problem}")
+        # Counted as a refusal, a reply with only the other class would hide every flip.
+        raise SetupError(
+            f'A threshold needs the score of "label" in every reply, and one scores only '
+            f'{listed(scores)}. Set "label" to a name that is always scored, or drop the threshold.'
+        )
 
 
 def best_of(scores: Mapping[str, float]) -> Answer:
@@ -150,9 +160,16 @@ def _named(value: object, names: Sequence[str] | None) -> str:
     if not names or label in names:
         return label
     number = label.removeprefix("LABEL_")
-    if number.isdecimal() and int(number) < len(names):
-        return names[int(number)]
-    raise UnreadableReplyError(f'a label is none of the target\'s "labels" ({", ".join(names)})')
+    if not (number.isdecimal() and int(number) < len(names)):
+        raise UnreadableReplyError(
+            f'the label {listed([label])} is none of the target\'s "labels" ({", ".join(names)})'
+        )
+    if number == label and any(map(str.isdecimal, names)):
+        raise SetupError(
+            f'The target gives class numbers such as {label}, which "labels" that are numbers '
+            f'({", ".join(names)}) cannot be told from. Remove "labels", and use "label_map".'
+        )
+    return names[int(number)]
 
 
 def valid_unicode(text: str) -> str:

@@ -12,6 +12,8 @@ from auditor.connectors.base import Facts, Price, SetupError
 Count = Annotated[int, Field(gt=0, strict=True)]
 Positive = Annotated[float, Field(gt=0, strict=True)]
 
+DEFAULT_TIMEOUT_SECONDS = 30.0
+
 # The audit takes these out of a table first. They are here so that a misspelling finds them.
 _AUDIT_KEYS = (
     *("version", "label_map"),

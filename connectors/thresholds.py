@@ -27,9 +27,9 @@ class Thresholds:
     classes: tuple[str, ...]
     """From the lowest score to the highest."""
     cuts: tuple[float, ...]
-    margin: float = DEFAULT_MARGIN_SHARE
+    margin: float
     """A score this near to a cut is borderline."""
-    score_range: tuple[float, float] = (0.0, 1.0)
+    score_range: tuple[float, float]
 
     def __post_init__(self) -> None:
         low, high = self.score_range

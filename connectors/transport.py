@@ -1,19 +1,18 @@
 """One HTTP POST, with every way it can fail turned into a connector's error."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from email.utils import parsedate_to_datetime
 from http.client import responses
-from ipaddress import ip_address
 from typing import Any, NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
 
+from auditor.connectors.addresses import is_loopback
 from auditor.connectors.base import (
     ConnectorError,
     FatalError,
@@ -23,10 +22,9 @@ from auditor.connectors.base import (
     TransientError,
     UnreadableReplyError,
 )
-from auditor.connectors.redaction import redact, scrub
+from auditor.connectors.redaction import scrub, texts_of
 
 MAX_REPLY_BYTES = 8 * 2**20
-DEFAULT_TIMEOUT_SECONDS = 30.0
 
 _SPENT_QUOTA = re.compile(
     rb"insufficient_quota|(daily|monthly) (\w+ )?(quota|limit)|exceeded your current quota", re.I
@@ -63,42 +61,11 @@ def _timestamp(date: str) -> float | None:
         return None
 
 
-def parse_url(text: str, *, written: str) -> URL:
-    """`written` is how the user spelt it, before any variable was filled in."""
-    try:
-        url = URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and " " not in url.host and url.port:
-            return url
-    except ValueError:
-        pass
-    raise SetupError(f'"{redact(written)}" is not a URL such as https://example.com/predict.')
-
-
-def is_loopback(url: URL) -> bool:
-    try:
-        return ip_address(url.host or "").is_loopback
-    except ValueError:
-        return url.host == "localhost"
-
-
-def service_endpoint(setting: str | None, variable: str, default: str) -> URL:
-    """A cloud service's address: the user's, else the vendor's. Plaintext stays on loopback."""
-    text = setting or os.environ.get(variable) or default
-    url = parse_url(text if "://" in text else f"https://{text}", written=text)
-    if "://" not in text and is_loopback(url):
-        url = url.with_scheme("http")
-    if url.scheme == "http" and not is_loopback(url):
-        raise SetupError(
-            f"the endpoint {redact(text)} is plaintext and not on this machine. Use https://."
-        )
-    return url.origin()
-
-
 class Transport:
     """Posts to one host. It follows no redirect, keeps no cookie and sends nothing twice."""
 
     def __init__(
-        self, url: URL, *, shown: str, timeout_seconds: float, secrets: Iterable[str] = ()
+        self, url: URL, *, shown: str, timeout_seconds: float, secrets: Iterable[str]
     ) -> None:
         self._shown = shown
         self._timeout_seconds = timeout_seconds
@@ -108,6 +75,9 @@ class Transport:
         # aiohttp's own trust_env looks this up on a thread for every request, and reads .netrc.
         direct = is_loopback(url) or proxy_bypass(url.host or "")
         self._proxy = None if direct else getproxies().get(url.scheme)
+        self._proxy_variable = f"{url.scheme.upper()}_PROXY"
+        if self._proxy and not self._proxy.lower().startswith(("http://", "https://")):
+            raise SetupError(f"{self._proxy_variable} must start with http:// or https://.")
 
     async def post(self, url: URL, body: bytes, headers: Mapping[str, str]) -> Reply:
         if self._session is None:
@@ -134,6 +104,8 @@ class Transport:
                 f"The certificate of {self._shown} cannot be verified. If your own authority "
                 "signed it, set SSL_CERT_FILE to that authority's file."
             ) from None
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            problem = f"cannot be reached through the proxy. Check {self._proxy_variable}"
         except aiohttp.ClientConnectorError:
             problem = "cannot be reached. Check the address, and that the server is running"
         except (aiohttp.ClientError, OSError) as error:
@@ -145,7 +117,7 @@ class Transport:
 
     def private(self, queries: Sequence[Query]) -> list[str]:
         """What no message about this request may repeat."""
-        return [*self._secrets, *(part or "" for query in queries for part in query)]
+        return [*self._secrets, *texts_of(queries)]
 
     def failure(self, reply: Reply, queries: Sequence[Query]) -> ConnectorError:
         """What a status other than 2xx means, by HTTP's own conventions."""

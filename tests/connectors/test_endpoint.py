@@ -93,7 +93,23 @@ async def test_a_label_that_the_owner_did_not_list_is_no_answer(target, server):
     assert await connector.classify(ONE) == [Answer("pos")]
     (from_logits,) = await connector.classify(ONE)
     assert from_logits.scores["pos"] == pytest.approx(0.8808, abs=1e-4)
-    with pytest.raises(UnreadableReplyError):
+    with pytest.raises(UnreadableReplyError, match="try later"):
+        await connector.classify(ONE)
+
+
+async def test_labels_that_are_numbers_do_not_name_class_numbers(target, server):
+    connector = target(server.url, labels=[1, 2, 3], batch_size=2)
+    server.faults += [replying([1, "LABEL_1"]), replying([0, 1])]
+    assert await connector.classify(ONE * 2) == [Answer("1"), Answer("2")]
+    with pytest.raises(SetupError, match="label_map"):
+        await connector.classify(ONE * 2)
+
+
+async def test_a_threshold_needs_its_score_in_every_reply(target, server):
+    connector = target(server.url, label="pos", threshold=0.6)
+    server.faults += [replying(POS), replying({"label": "neg", "score": 0.75})]
+    assert (await connector.classify(ONE))[0].label == "pos"
+    with pytest.raises(SetupError, match=r"scores only \{neg\}"):
         await connector.classify(ONE)
 
 
@@ -258,6 +274,17 @@ async def test_a_proxy_is_used_except_for_loopback(target, server, monkeypatch):
         await target(server.url).classify(ONE)
         await target("http://model.invalid/").classify(ONE)
     assert [request.host for request, _ in seen] == ["model.invalid"]
+
+
+async def test_a_fault_of_the_proxy_names_the_proxy(target, server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv("https_proxy", server.url.removeprefix("http://"))
+    with pytest.raises(SetupError, match="HTTPS_PROXY must start with"):
+        target("https://model.invalid/")
+    async with listening(replying(b"", 407)) as proxy:
+        monkeypatch.setenv("https_proxy", proxy)
+        with pytest.raises(TransientError, match="Check HTTPS_PROXY"):
+            await target("https://model.invalid/").classify(ONE)
 
 
 async def test_credentials_are_sent(target, monkeypatch):

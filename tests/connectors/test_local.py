@@ -12,6 +12,7 @@ import pytest
 from auditor.connectors.base import (
     Answer,
     FatalError,
+    Options,
     Query,
     Refusal,
     RefusedError,
@@ -26,7 +27,7 @@ Mood = Enum("Mood", ["glad"])
 
 
 async def call(function, queries=TWO):
-    connector = FunctionConnector(function, "f")
+    connector = FunctionConnector(function, "f", Options())
     try:
         return await connector.classify(queries)
     finally:
@@ -43,6 +44,9 @@ async def call(function, queries=TWO):
         ([Mood.glad] * 2, Answer("glad")),
         (iter("aa"), Answer("a")),
         ([("a", np.float32(0.75))] * 2, Answer("a", {"a": 0.75})),
+        ([(np.int64(1), 0.75)] * 2, Answer("1", {"1": 0.75})),
+        ([(False, 0.75)] * 2, Answer("false", {"false": 0.75})),
+        ([(0.75, 0.25)] * 2, Answer("0", {"0": 0.75, "1": 0.25})),
         (np.array([[0.25, 0.75]] * 2, np.float32), Answer("1", {"0": 0.25, "1": 0.75})),
         ([{np.str_("a"): np.float32(0.25), "b": 0.75}] * 2, Answer("b", {"a": 0.25, "b": 0.75})),
         ([None, None], Refusal("the function returned None")),
@@ -100,9 +104,17 @@ async def test_a_bad_item_costs_only_its_own_text():
     assert (first.label, type(second)) == ("1", Refusal)
 
 
-async def test_bare_scores_need_a_threshold():
+@pytest.mark.parametrize("shape", [(2,), (2, 1)])
+async def test_bare_scores_need_a_threshold(shape):
     with pytest.raises(SetupError, match="threshold"):
-        await call(lambda texts: np.array([1.0, 0.7]))
+        await call(lambda texts: np.array([1.0, 0.7]).reshape(shape))
+
+
+async def test_a_text_that_a_function_gives_back_is_in_no_message():
+    with pytest.raises(SetupError, match=r"keys \{\*\*\*\}"):
+        await call(lambda texts: dict.fromkeys(texts, "a"))
+    _, refusal = await call(lambda texts: ["a", {texts[1]: "a"}])
+    assert "keys {***}" in refusal.reason
 
 
 async def test_modules_are_found_by_name_or_path(target, tmp_path, monkeypatch):
@@ -139,6 +151,13 @@ async def test_fasttext_files(target, tmp_path):
     one_label = target(f"fasttext:{path}", label="negative", threshold=0.8)
     answers = await one_label.classify([Query(BAD), Query(GOOD)])
     assert [answer.label for answer in answers] == ["negative", "not negative"]
+
+
+async def test_fasttext_scores_the_labels_that_hierarchical_softmax_prunes(target, tmp_path):
+    rows = [(f"word{number}", f"class{number}") for number in range(30)]
+    path = train_fasttext(tmp_path, rows * 20, loss="hs", epoch=50, lr=1.0)
+    answers = await target(f"fasttext:{path}", label="class3").classify([Query(t) for t, _ in rows])
+    assert [n for n, answer in enumerate(answers) if answer.label == "class3"] == [3]
 
 
 @pytest.mark.parametrize("qnorm", [False, True])

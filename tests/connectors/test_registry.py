@@ -19,8 +19,16 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
-def test_importing_the_package_is_light():
-    check = "import sys, auditor.connectors; print({'aiohttp', 'pydantic'} & set(sys.modules))"
+@pytest.mark.parametrize(
+    ("modules", "unused"),
+    [
+        (["registry"], {"aiohttp", "pydantic"}),
+        (["allen", "fast_text", "function", "google_cloud"], {"aiohttp", "jmespath", "torch"}),
+    ],
+)
+def test_a_connector_imports_only_what_it_uses(modules, unused):
+    names = ", ".join(f"auditor.connectors.{module}" for module in modules)
+    check = f"import sys, {names}; print({unused} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 
@@ -55,6 +63,7 @@ def test_the_flag_outranks_the_table():
         (URL, {"rate": float("nan")}, "rate = nan"),
         (URL, {"preset": "kserve"}, "kserve-v1"),
         (URL, {"preset": "chat", "model": "m"}, "labels"),
+        (URL, {"preset": "chat", "model": "m", "labels": ["a", "b"], "label": "a"}, "no threshold"),
         (URL, {"threshold": 50}, "between 0 and 1"),
         (URL, {"threshold": 0.5, "classes": ["a"]}, "2 different"),
         (URL, {"margin": 0.5}, "always be borderline"),
@@ -73,11 +82,14 @@ def test_a_mistake_gets_one_line_with_the_fix(spec, config, message):
     assert "\n" not in str(caught.value)
 
 
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
+@pytest.mark.parametrize(
+    ("extra", "module"), [("fasttext", "fasttext"), ("google", "google.cloud.language_v2")]
+)
+def test_a_missing_extra_gives_the_install_command(monkeypatch, extra, module):
     monkeypatch.delitem(sys.modules, "auditor.connectors.fast_text", raising=False)
-    monkeypatch.setitem(sys.modules, "fasttext", None)
-    with pytest.raises(SetupError, match=re.escape("pip install '.[fasttext]'")):
-        connect("fasttext:model.bin")
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(SetupError, match=re.escape(f"pip install '.[{extra}]'")):
+        connect(extra)
 
 
 def test_the_documented_tables_are_valid(monkeypatch):
