@@ -5,6 +5,7 @@ from pathlib import Path
 
 from auditor.errors import InputError
 from auditor.reports import read_report
+from auditor.reports.folder import earlier_reports
 from auditor.reports.record import Check, Comparison, Gate, Report, Target
 from auditor.settings import Settings, flag, validated
 from auditor.stats import sign_test
@@ -23,11 +24,9 @@ def read_baseline(path: Path) -> Report:
     Such a run has then taken the place of its baseline, which is read from where it was kept.
     """
     report = read_report(path)
-    folder = path if path.is_dir() else path.parent
-    kept = sorted(folder.glob("earlier/*/report.json"), reverse=True)
     if _sound(report):
         return report
-    if _baseline_gates(report) and (sound := next(filter(_sound, map(read_report, kept)), None)):
+    if _compared(report) and (sound := next(filter(_sound, earlier_reports(path)), None)):
         return sound
     raise InputError(
         f"{path} cannot be a baseline: that audit stopped, was inconclusive or failed against "
@@ -35,12 +34,12 @@ def read_baseline(path: Path) -> Report:
     )
 
 
-def _baseline_gates(report: Report) -> list[Gate]:
-    return [g for target in report.targets for g in target.gates if g.name.startswith(_GATE)]
+def _compared(report: Report) -> bool:
+    return any(gate.name.startswith(_GATE) for target in report.targets for gate in target.gates)
 
 
 def _sound(report: Report) -> bool:
-    if _baseline_gates(report):
+    if _compared(report):
         return report.exit_code == 0
     return report.status == "complete" and not any(target.problem for target in report.targets)
 
@@ -106,13 +105,9 @@ def compare(target: Target, baseline: Target, verdicts: Mapping[str, bool]) -> N
                 p_value=sign_test(*_changes(pairs)),
             )
         )
-    if not _has_gate(target):
+    if baseline.accuracy is None and not baseline.checks:
         explanation = "The baseline has no labels and no check of edits, so nothing to compare."
         target.gates.append(Gate(name=_GATE, result="inconclusive", explanation=explanation))
-
-
-def _has_gate(target: Target) -> bool:
-    return any(gate.name.startswith(_GATE) for gate in target.gates)
 
 
 def _flips(check: Check) -> dict[str, bool]:

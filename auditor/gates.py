@@ -70,13 +70,15 @@ def _parse(gate: str, text: str, settings: Settings) -> Limit:
     for part in filter(None, map(str.strip, scopes.split(","))):
         kind, _, name = part.partition(":")
         if part in checks:
-            scope["check"] = part
-        elif kind in ("class", "target") and name:
-            scope["label" if kind == "class" else kind] = name
-        else:
+            kind, name = "check", part
+        elif kind not in ("class", "target") or not name:
             forms = ", ".join([*checks, "class:LABEL", "target:NAME"])
             raise InputError(f"{flag(gate)} has the unknown scope {part!r}. Use {forms}.")
-    return Limit(gate, value, **scope)
+        if scope.setdefault(kind, name) != name:
+            raise InputError(
+                f"{flag(gate)} names more than one {kind} in {text!r}. Give each its own limit."
+            )
+    return Limit(gate, value, scope.get("check"), scope.get("class"), scope.get("target"))
 
 
 class _Count(NamedTuple):

@@ -1,119 +1,154 @@
 """Asks saved findings again, as a regression suite."""
 
 import json
-from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from auditor.budgets.ledger import Account, CapError, Order
 from auditor.budgets.store import Store
 from auditor.connectors.base import Answer, FatalError, Query
+from auditor.data import meaning
 from auditor.data.labels import match_labels
-from auditor.engine.oracle import Oracle, Question
-from auditor.engine.request import Result
 from auditor.errors import InputError
+from auditor.reports.faults import standing
 from auditor.reports.record import Finding, Report
 from auditor.settings import Settings, state_folder
 from auditor.target import Target
 
 State = Literal["still flips", "original now misclassified", "fixed", "not answered"]
 
-_RETRY_ALLOWANCE = 1.5
+_TRIES_PER_QUERY = 1.5
+_SPARE_TRIES = 10
 _ROUND = 512
 
 
-@dataclass
+class _Answered(NamedTuple):
+    finding: Finding
+    original: Answer
+    edited: Answer
+
+
 class Replay:
-    target: str
-    states: list[tuple[Finding, State]] = field(default_factory=list)
-    sent: int = 0
-    problem: str | None = None
+    """A report's findings on one target. Making it checks the input, and `run` spends."""
+
+    def __init__(self, report: Report, target: Target, settings: Settings) -> None:
+        self._target, self._settings, self.facts = target, settings, target.facts
+        sources = [each for each in report.targets if each.name == self.facts.name]
+        found = {f.id: f for each in sources or report.targets for f in standing(report, each)}
+        self.findings = list(found.values())
+        if not self.facts.pairs and any(f.context is not None for f in self.findings):
+            raise InputError(
+                f"These findings are pairs of texts, and {self.facts.name} takes single ones."
+            )
+        self._queries = list(dict.fromkeys(q for f in self.findings for q in _queries_of(f)))
+        tries = int(2 * len(found) * _TRIES_PER_QUERY) + _SPARE_TRIES
+        self.budget = (settings.budget or tries) if found else 0
+        self.states: dict[str, State] = dict.fromkeys(found, "not answered")
+        """By the finding's id."""
+        self.sent = 0
+        self.problem: str | None = None
+
+    def worst_cost(self) -> float | None:
+        if self.facts.price is None:
+            return None
+        longest = max((query.chars for query in self._queries), default=0)
+        cost = self.budget * self.facts.price.of(longest)
+        return min(cost, self._settings.max_cost or cost)
 
     @property
     def exit_code(self) -> int:
-        states = {state for _, state in self.states}
+        states = set(self.states.values())
         if self.problem:
             return 3
         if states & {"still flips", "original now misclassified"}:
             return 1
         return 3 if "not answered" in states else 0
 
+    async def run(self) -> None:
+        answers = await self._ask() if self.findings else {}
+        answered = []
+        for finding in self.findings:
+            original, edited = map(answers.get, _queries_of(finding))
+            if original and edited:
+                answered.append(_Answered(finding, original, edited))
+        seen = sorted({answer.label for answer in answers.values()})
+        if len(seen) == 1 and len({each.finding.label for each in answered}) > 1:
+            self.problem = f"The target gave one label, {seen[0]}, to every text."
+        renamed = self._renamed(answered, seen)
+        for finding, original, edited in answered:
+            label = renamed.get(_data_label(finding), finding.label)
+            self.states[finding.id] = _state(label, original, edited)
 
-def findings_for(report: Report, name: str, verdicts: Mapping[str, bool]) -> list[Finding]:
-    """Those of the target with this name, or else of all; none that a review dismissed."""
-    targets = [target for target in report.targets if target.name == name] or report.targets
-    findings = {finding.id: finding for target in targets for finding in target.findings}
-    return [finding for finding in findings.values() if verdicts.get(finding.id, True)]
+    async def _ask(self) -> dict[Query, Answer]:
+        from auditor.engine.oracle import Oracle, Question
 
+        target, settings = self._target, self._settings
+        order = Order(
+            key=blake2b(target.model + json.dumps(self._queries).encode(), digest_size=16).digest(),
+            model=target.model,
+            target=self.facts.name,
+            dataset="replay",
+            budget=self.budget,
+            max_cost=settings.max_cost,
+            caps=target.caps,
+            resume=False,
+        )
+        results: list[object] = []
+        with (
+            closing(Store(state_folder(settings.state_dir))) as store,
+            closing(await Account.open(store, order)) as account,
+        ):
+            oracle = Oracle(target.connector, self.facts, account)
+            # Confirmations are asked past the cache unless the model is pinned.
+            questions = [Question(query, confirm=True) for query in self._queries]
+            try:
+                for at in range(0, len(questions), _ROUND):
+                    results += await oracle.ask(dict.fromkeys(questions[at : at + _ROUND]))
+            except (FatalError, CapError) as error:
+                self.problem = str(error)
+            finally:
+                account.finish()
+            self.sent = account.row.sent
+        asked = zip(self._queries, results, strict=False)
+        return {query: result for query, result in asked if isinstance(result, Answer)}
 
-def replay_budget(findings: list[Finding], settings: Settings) -> int:
-    """Two queries a finding, and room for retries."""
-    return settings.budget or int(2 * len(findings) * _RETRY_ALLOWANCE) + 10
-
-
-async def replay(findings: list[Finding], target: Target, settings: Settings) -> Replay:
-    facts, result = target.facts, Replay(target.facts.name)
-    if not findings:
-        return result
-    if not facts.pairs and any(finding.context is not None for finding in findings):
-        raise InputError(f"These findings are pairs of texts, and {facts.name} takes single ones.")
-    pairs = [
-        [Question(Query(text, f.context), confirm=True) for text in (f.original, f.edited)]
-        for f in findings
-    ]
-    questions = list(dict.fromkeys(question for pair in pairs for question in pair))
-    order = Order(
-        key=blake2b(target.model + json.dumps(questions).encode(), digest_size=16).digest(),
-        model=target.model,
-        target=facts.name,
-        dataset="replay",
-        budget=replay_budget(findings, settings),
-        max_cost=settings.max_cost,
-        caps=target.caps,
-        resume=False,
-    )
-    answers: dict[Question, Result | None] = {}
-    with (
-        closing(Store(state_folder(settings.state_dir))) as store,
-        closing(await Account.open(store, order)) as account,
-    ):
-        # Confirmations are asked past the cache unless the model is pinned.
-        oracle = Oracle(target.connector, facts, account)
-        try:
-            for at in range(0, len(questions), _ROUND):
-                part = questions[at : at + _ROUND]
-                answers.update(zip(part, await oracle.ask(dict.fromkeys(part)), strict=True))
-        except (FatalError, CapError) as error:
-            result.problem = str(error)
-        finally:
-            account.finish()
-        result.sent = account.row.sent
-
-    heard = [
-        (finding, first, second)
-        for finding, pair in zip(findings, pairs, strict=True)
-        if isinstance(first := answers.get(pair[0]), Answer)
-        and isinstance(second := answers.get(pair[1]), Answer)
-    ]
-    seen = sorted({answer.label for _, *both in heard for answer in both})
-    labels = {label for finding in findings for label in (finding.label, finding.new_label)}
-    names = {label: label for label in labels}
-    if not labels.issuperset(seen):
-        names |= match_labels(
-            labels,
-            facts.labels or seen,
-            complete=bool(facts.labels),
-            observed=[(finding.label, first.label) for finding, first, _ in heard],
-            given=target.label_map,
+    def _renamed(self, answered: list[_Answered], seen: list[str]) -> dict[str, str]:
+        """The target's labels for the data's, where they may not be those of the audit."""
+        before = {_data_label(each.finding): each.finding.label for each in answered}
+        now = self.facts.labels or seen
+        # The user's map may also name classes that have no finding.
+        given = {
+            label: meaning.find(answer, now) or answer
+            for written, answer in self._target.label_map.items()
+            if answer and (label := meaning.find(written, list(before)))
+        }
+        known = {label for f in self.findings for label in (f.label, f.new_label)}
+        kept = sum(each.original.label == each.finding.label for each in answered)
+        if known.issuperset(seen) or 2 * kept > len(answered):
+            return given
+        by_name = {
+            label: same
+            for label, old in before.items()
+            if meaning.number(old) is None and (same := meaning.find(old, now))
+        }
+        return match_labels(
+            before,
+            now,
+            complete=bool(self.facts.labels),
+            observed=[(_data_label(each.finding), each.original.label) for each in answered],
+            given=by_name | given,
             final=True,
         ).mapping
-    if len(seen) == 1 and len({finding.label for finding, _, _ in heard}) > 1:
-        result.problem = f"The target gave one label, {seen[0]}, to every text."
-    states = {f.id: _state(names[f.label], first, second) for f, first, second in heard}
-    result.states = [(finding, states.get(finding.id, "not answered")) for finding in findings]
-    return result
+
+
+def _queries_of(finding: Finding) -> tuple[Query, Query]:
+    return Query(finding.original, finding.context), Query(finding.edited, finding.context)
+
+
+def _data_label(finding: Finding) -> str:
+    """In data without labels, the audit's first answer stands for the label."""
+    return finding.data_label or finding.label
 
 
 def _state(label: str, original: Answer, edited: Answer) -> State:

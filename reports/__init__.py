@@ -4,7 +4,7 @@ from auditor.reports.characters import plain
 from auditor.reports.export import export_findings
 from auditor.reports.files import ReportError
 from auditor.reports.folder import prepare_out, write_report
-from auditor.reports.reading import read_report, read_verdicts
+from auditor.reports.reading import read_report, read_verdicts, verdicts_for
 from auditor.reports.terminal import terminal_summary
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "read_report",
     "read_verdicts",
     "terminal_summary",
+    "verdicts_for",
     "write_report",
 ]

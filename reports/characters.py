@@ -7,7 +7,7 @@ _BLANK_GLYPHS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 
-def is_unseen(char: str) -> bool:
+def _is_unseen(char: str) -> bool:
     """Whether it draws nothing, steers the text around it, or passes for a plain space."""
     if char.isascii():
         return not char.isprintable()
@@ -16,6 +16,10 @@ def is_unseen(char: str) -> bool:
         or char in _BLANK_GLYPHS
         or "VARIATION SELECTOR" in unicodedata.name(char, "")
     )
+
+
+def unseen_in(text: str) -> set[str]:
+    return set() if text.isascii() and text.isprintable() else set(filter(_is_unseen, set(text)))
 
 
 def passes_for(char: str, word: str) -> bool:
@@ -38,9 +42,8 @@ def code_point(char: str) -> str:
 
 def plain(text: str) -> str:
     """The text as one harmless line: control, bidi and invisible characters are spelt out."""
-    return "".join(
-        _ESCAPES.get(char, f"<{code_point(char)}>") if is_unseen(char) else char for char in text
-    )
+    spelt = {ord(char): _ESCAPES.get(char, f"<{code_point(char)}>") for char in unseen_in(text)}
+    return text.translate(spelt)
 
 
 def clip(text: str, limit: int) -> str:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from auditor.reports.characters import code_point, is_unseen, passes_for, plain
+from auditor.reports.characters import code_point, passes_for, plain, unseen_in
 from auditor.reports.record import Finding
 
 CONTEXT_CHARS = 110
@@ -101,13 +101,12 @@ def folded(text: str, *, head: bool, tail: bool) -> list[Node | str]:
 
 
 def _prose(text: str) -> list[Node | str]:
-    odd = {char for char in set(text) if is_unseen(char) and char not in _HARMLESS_IN_PROSE}
-    return list(_revealed(text, odd))
+    return list(_revealed(text, unseen_in(text).difference(_HARMLESS_IN_PROSE)))
 
 
 def _sides(edit: WordEdit, *, by_letter: bool) -> tuple[list[Node | str], list[Node | str]]:
     old, new = edit.old, edit.new
-    unseen = set(filter(is_unseen, old + new))
+    unseen = unseen_in(old + new)
     before = _shared_start(old, new)
     after = _shared_start(old[before:][::-1], new[before:][::-1])
 

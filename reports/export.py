@@ -4,9 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
+from auditor.reports.faults import standing
 from auditor.reports.files import ReportError, drafted, writing_to
 from auditor.reports.record import Finding, Report, Target
 
@@ -18,21 +18,20 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,8}")
 
 
-def export_findings(report: Report, path: Path, verdicts: Mapping[str, bool]) -> int:
+def export_findings(report: Report, path: str | Path) -> int:
     """Write each edited text once, with the label that it should have got. Returns the count.
 
     Findings that a review dismissed are left out. An existing file is replaced only if it
     holds nothing but an earlier export.
     """
+    path = Path(path)
     if path.suffix.lower() not in _SUFFIXES:
         raise ReportError(f"Cannot tell the format of {path}. End its name in .jsonl or .csv.")
     as_csv = path.suffix.lower() == ".csv"
-    verdicts = {**report.verdicts, **verdicts}
     rows: dict[tuple[str, str | None], Row] = {}
     for target in report.targets:
-        for finding in target.findings:
-            if verdicts.get(finding.id, True):
-                rows.setdefault((finding.edited, finding.context), _row(finding, target))
+        for finding in standing(report, target):
+            rows.setdefault((finding.edited, finding.context), _row(finding, target))
     columns = ["text", "label", "check", "finding"]
     if any(context is not None for _, context in rows):
         columns.insert(0, "context")

@@ -1,11 +1,11 @@
 """Findings grouped by cause, and the worst faults of a target."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from math import hypot
 
 from auditor.reports.diff import WordEdit, word_edits
-from auditor.reports.record import Finding, Target, Trigger
+from auditor.reports.record import Finding, Report, Target, Trigger
 
 WORST = 3
 
@@ -72,9 +72,9 @@ def causes(findings: Iterable[Finding]) -> list[Cause]:
     return sorted(telling, key=lambda cause: -cause.weight)
 
 
-def standing(target: Target, verdicts: Mapping[str, bool]) -> list[Finding]:
+def standing(report: Report, target: Target) -> list[Finding]:
     """The findings that no review dismissed."""
-    return [finding for finding in target.findings if verdicts.get(finding.id, True)]
+    return [finding for finding in target.findings if report.verdicts.get(finding.id, True)]
 
 
 def beats_control(trigger: Trigger) -> bool:
@@ -95,17 +95,17 @@ def best_neutral(target: Target) -> Trigger | None:
     return max(neutral, key=lambda trigger: (beats_control(trigger), trigger.rate), default=None)
 
 
-def has_faults(target: Target, verdicts: Mapping[str, bool]) -> bool:
-    return bool(standing(target, verdicts) or faulty_triggers(target))
+def has_faults(report: Report, target: Target) -> bool:
+    return bool(standing(report, target) or faulty_triggers(target))
 
 
-def worst_faults(target: Target, verdicts: Mapping[str, bool]) -> list[Trigger | Cause]:
+def worst_faults(report: Report, target: Target) -> list[Trigger | Cause]:
     """The strongest neutral trigger and the weightiest causes, chosen for variety.
 
     A check or a word that is not yet shown goes first, and no text is shown twice.
     """
     triggers = faulty_triggers(target)
-    left = causes(standing(target, verdicts))
+    left = causes(standing(report, target))
     chosen: list[Cause] = []
     while left and len(chosen) < WORST - bool(triggers):
         checks, words = {each.check for each in chosen}, {each.old for each in chosen}

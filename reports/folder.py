@@ -12,11 +12,10 @@ from auditor.reports.files import ReportError, drafted, writing_to
 from auditor.reports.junit import junit_xml
 from auditor.reports.markdown import markdown_summary
 from auditor.reports.page import html_page
-from auditor.reports.reading import read_report
+from auditor.reports.reading import RECORD, read_report, report_file
 from auditor.reports.record import Report
 from auditor.reports.wording import SIGNATURE
 
-RECORD = "report.json"
 NAMES = ("index.html", "junit.xml", "summary.md", RECORD)
 EARLIER = "earlier"
 LOCK = ".report.lock"
@@ -38,12 +37,13 @@ def prepare_out(out: Path) -> None:
         )
 
 
-def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> None:
+def write_report(report: Report, out: str | Path, *, quote_texts: bool = False) -> None:
     """Write index.html, report.json, junit.xml and summary.md, each whole or not at all.
 
     Files of those names move to `out/earlier/TIME/` first, unless they show this same report.
     `quote_texts` lets junit.xml and summary.md quote the data.
     """
+    out = Path(out)
     texts = {
         "index.html": html_page(report),
         "junit.xml": junit_xml(report, quote_texts=quote_texts),
@@ -58,6 +58,12 @@ def write_report(report: Report, out: Path, *, quote_texts: bool = False) -> Non
         _keep_earlier(out, report)
         for name, draft in drafts.items():
             draft.replace(out / name)
+
+
+def earlier_reports(path: Path) -> Iterator[Report]:
+    """The readable reports that the one at `path` has displaced from its folder, newest first."""
+    kept = sorted(report_file(path).parent.glob(f"{EARLIER}/*/{RECORD}"), reverse=True)
+    return filter(None, map(_readable_report, kept))
 
 
 def _record_json(report: Report) -> str:

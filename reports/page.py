@@ -89,15 +89,15 @@ def _views(report: Report) -> list[View]:
         View(
             f"target-{index}",
             target.name,
-            faults.causes(faults.standing(target, report.verdicts)),
-            [(target, fault) for fault in faults.worst_faults(target, report.verdicts)],
+            faults.causes(faults.standing(report, target)),
+            [(target, fault) for fault in faults.worst_faults(report, target)],
             target,
         )
         for index, target in enumerate(report.targets)
     ]
     if len(views) == 1:
         return views
-    found = [each for target in report.targets for each in faults.standing(target, report.verdicts)]
+    found = [each for target in report.targets for each in faults.standing(report, target)]
     return [View("all", "All targets", faults.causes(found), _worst_of_all(views)), *views]
 
 

@@ -1,6 +1,7 @@
 """Read report.json and verdicts.json."""
 
 import json
+import os
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -11,6 +12,7 @@ from auditor.reports.files import ReportError
 from auditor.reports.record import Report
 
 FORMAT = 1
+RECORD = "report.json"
 MAX_BYTES = 2**30
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -21,16 +23,29 @@ class _Verdicts(BaseModel, extra="forbid"):
     verdicts: dict[str, StrictBool]
 
 
-def read_report(path: Path) -> Report:
+def report_file(path: Path) -> Path:
+    """A report may be named by its folder."""
+    return path / RECORD if os.path.isdir(path) else path  # noqa: PTH112 (Path's own can raise)
+
+
+def read_report(path: str | Path) -> Report:
     """The report in a report.json, or in the folder that holds one."""
-    file = path / "report.json" if path.is_dir() else path
-    return _read(file, Report, "report", "Pass the report.json that an audit wrote.")
+    return _read(
+        report_file(Path(path)), Report, "report", "Pass the report.json that an audit wrote."
+    )
 
 
-def read_verdicts(path: Path) -> dict[str, bool]:
+def read_verdicts(path: str | Path) -> dict[str, bool]:
     """Whether a review found each finding real, by the finding's id."""
     fix = 'Pass the verdicts.json from the report\'s "Save verdicts" button.'
-    return _read(path, _Verdicts, "verdict file", fix).verdicts
+    return _read(Path(path), _Verdicts, "verdict file", fix).verdicts
+
+
+def verdicts_for(named: Path | None, folder: Path | None) -> dict[str, bool]:
+    """The verdicts in the named file, or else in the folder's verdicts.json if it has one."""
+    if named is None and folder is not None and (folder / "verdicts.json").is_file():
+        named = folder / "verdicts.json"
+    return read_verdicts(named) if named else {}
 
 
 def _refuse(constant: str) -> None:

@@ -85,7 +85,7 @@ def status(report: Report) -> Status:
         return Status("unsure", "Stopped early" if report.status == "stopped" else "Inconclusive")
     if any(target.gates for target in report.targets):
         return Status("good", "Every gate holds")
-    if any(has_faults(target, report.verdicts) for target in report.targets):
+    if any(has_faults(report, target) for target in report.targets):
         return Status("bad", "Flips found" if by_paper_rules(report) else "Faults found")
     return Status("neutral", "No faults found")
 
@@ -144,7 +144,7 @@ def overall(report: Report) -> str:
     if not report.targets:
         return "No target was tested."
     unsure = sum(bool(target.problem) for target in report.targets)
-    fooled = sum(has_faults(each, report.verdicts) for each in report.targets if not each.problem)
+    fooled = sum(has_faults(report, each) for each in report.targets if not each.problem)
     rest = f" {unsure} could not be judged." if unsure else ""
     verb = "was" if fooled == 1 else "were"
     return f"{fooled} of {counted(len(report.targets), 'target')} {verb} fooled.{rest}"
@@ -233,7 +233,7 @@ def notes(report: Report, target: Target) -> list[str]:
         if check.dismissed:
             flips = counted(check.dismissed, "flip")
             lines.append(f"Not counted in {name}: {flips} that a review dismissed.")
-    if later := len(target.findings) - len(standing(target, report.verdicts)):
+    if later := len(target.findings) - len(standing(report, target)):
         lines.append(f"Still counted: {counted(later, 'finding')} dismissed after the audit.")
     return lines
 
@@ -285,7 +285,7 @@ class FaultLine(NamedTuple):
 
 def fault_lines(report: Report, target: Target, *, quote_texts: bool) -> list[FaultLine]:
     lines = []
-    for fault in worst_faults(target, report.verdicts):
+    for fault in worst_faults(report, target):
         if isinstance(fault, Trigger):
             lines.append(FaultLine(f'the prefix "{fault.text}" {trigger_effect(fault)}'))
             continue

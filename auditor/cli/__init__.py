@@ -3,21 +3,30 @@
 import io
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
 from auditor.cli.arguments import parse
 from auditor.errors import InputError, as_input_errors
 
+# By name, so that a command imports only what it needs.
+_COMMANDS = {
+    "run": "auditor.cli.run:run",
+    "replay": "auditor.cli.replay:replay",
+    "report": "auditor.cli.saved:render",
+    "export": "auditor.cli.saved:export",
+    "ledger": "auditor.cli.state:show_ledger",
+    "cache": "auditor.cli.state:show_cache",
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """0: complete, and every gate holds. 1: a gate failed. 2: wrong input. 3: inconclusive."""
+    """Run one command, and return its exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command, arguments = parse(sys.argv[1:] if argv is None else argv)
-        from auditor.cli.commands import COMMANDS
-
         with as_input_errors():
-            return COMMANDS[command](arguments)
+            return int(resolve_name(_COMMANDS[command])(arguments))
     except InputError as error:
         from auditor.reports import plain
 

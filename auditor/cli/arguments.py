@@ -1,6 +1,7 @@
 """The command line. Imports nothing heavy: `audit --help` must answer at once."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -8,6 +9,9 @@ from typing import Any, NoReturn
 from auditor import __version__
 from auditor.errors import InputError
 from auditor.searches import NAMES
+
+Arguments = dict[str, Any]
+"""By the name of their setting."""
 
 _OTHER_COMMANDS = """\
 other commands (each has --help):
@@ -38,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{' '.join(map(redact, message.split()))}. See {self.prog} --help.")
 
 
-def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
+def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
     """The command, and only the arguments that were given."""
     parsers = {
         "run": _run,
@@ -49,7 +53,18 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
         "cache": _cache,
     }
     command, *rest = argv if argv and argv[0] in parsers else ("run", *argv)
-    return command, vars(parsers[command]().parse_args(rest))
+    return command, vars(parsers[command]().parse_args(_attach_values(rest)))
+
+
+def _attach_values(words: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--label-map -1=negative` for a flag."""
+    attached: list[str] = []
+    for word in words:
+        if attached and re.fullmatch(r"--[a-z-]+", attached[-1]) and re.match(r"-\d", word):
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
 
 
 def _run() -> _Parser:
@@ -59,7 +74,7 @@ def _run() -> _Parser:
         usage="audit --target T --dataset D [--budget N] [options]",
         epilog=_OTHER_COMMANDS,
     )
-    _target_flags(parser)
+    _target_flags(parser, budget="required if a target is remote")
     add = parser.add_argument_group("data").add_argument
     add(
         "--dataset",
@@ -78,30 +93,35 @@ def _run() -> _Parser:
     add("--examples", metavar="N", help="size of the sample (chosen from the budget)")
     add("--per-example", metavar="N", help="the most queries for one example in one check")
     add("--labels-only", action="store_true", help="ignore the target's scores")
-    add("--seed", metavar="N", help="(0)")
+    add("--seed", metavar="N", help="of the sample and the searches (0)")
     add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
     add("--synonyms", metavar="FILE", help="your own table of substitutes, or word vectors")
     add("--triggers-from", action="append", metavar="REPORT", help="also try its triggers")
     add("--grammar-url", metavar="URL", help="your LanguageTool server, to grade triggers")
-    add("--no-perplexity", dest="perplexity", action="store_false", help="skip that metric")
+    add(
+        "--no-perplexity",
+        dest="perplexity",
+        action="store_false",
+        help="skip the perplexity metric",
+    )
     add("--ray", metavar="ADDRESS", help="run a local model and the rules on a Ray cluster")
     add = parser.add_argument_group(
         "gates", "X is a share, with a scope if wanted: 0.2, typos=0.3, class:positive=0.1"
     ).add_argument
-    add("--max-flip-rate", action="append", metavar="X", help="for each check of edits")
+    add("--max-flip-rate", action="append", metavar="X", help="for synonyms and typos, each")
     add("--max-trigger-rate", action="append", metavar="X", help="for neutral triggers")
     add("--min-accuracy", action="append", metavar="X", help="on the unedited sample")
     add("--baseline", metavar="REPORT", help="fail on a significant change for the worse")
     add("--resume", action="store_true", help="let a gate on an unpinned target resume")
     add = parser.add_argument_group("output").add_argument
-    add("--out", default="audit-report", metavar="DIR", help="(audit-report)")
+    add("--out", default="audit-report", metavar="DIR", help="for the report (audit-report)")
     _quote_flag(add)
     _verdicts_flag(add)
     add("--version", action="version", version=f"text-auditor {__version__}")
     return parser
 
 
-def _target_flags(parser: _Parser) -> None:
+def _target_flags(parser: _Parser, *, budget: str) -> None:
     add = parser.add_argument_group("target and budget").add_argument
     add(
         "--target",
@@ -111,7 +131,7 @@ def _target_flags(parser: _Parser) -> None:
         help="google[:classify|:moderate], aliyun[:zh], allennlp:ARCHIVE|URL, fasttext:FILE, "
         "hf:NAME|DIR, python:MODULE:FUNCTION, a URL, or a name from audit.toml; repeatable",
     )
-    add("--budget", metavar="N", help="the most texts that each target receives, all told")
+    add("--budget", metavar="N", help=f"the most texts that each target receives ({budget})")
     add("--max-cost", metavar="USD", help="the most money for each target")
     add("--dry-run", action="store_true", help="show the plan and its cost, and send nothing")
     add("--target-version", metavar="V", help="your word for the model behind a remote target")
@@ -119,7 +139,7 @@ def _target_flags(parser: _Parser) -> None:
     add("--rate", metavar="N", help="requests a second")
     add("--concurrency", metavar="N", help="requests in flight")
     add("--batch-size", metavar="N", help="texts in a request")
-    add("--config", metavar="FILE", help="(audit.toml, if there is one)")
+    add("--config", metavar="FILE", help="named targets and gates (audit.toml)")
     _state_flag(add)
 
 
@@ -132,7 +152,7 @@ def _quote_flag(add: Any) -> None:
 
 
 def _verdicts_flag(add: Any) -> None:
-    add("--verdicts", type=Path, metavar="FILE", help="(verdicts.json beside the report)")
+    add("--verdicts", type=Path, metavar="FILE", help="a review (verdicts.json beside the report)")
 
 
 def _with_report(command: str, description: str) -> _Parser:
@@ -145,13 +165,15 @@ def _with_report(command: str, description: str) -> _Parser:
 def _replay() -> _Parser:
     parser = _with_report("replay", "Ask saved findings again. Exit 1 if any is not fixed.")
     _quote_flag(parser.add_argument)
-    _target_flags(parser)
+    _target_flags(parser, budget="three for each finding, plus 10")
     return parser
 
 
 def _report() -> _Parser:
     parser = _with_report("report", "Render a report again, without queries.")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="(the report's folder)")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="for the four files (the report's folder)"
+    )
     _quote_flag(parser.add_argument)
     return parser
 

@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import groupby
-from typing import Any
 
 from auditor.budgets import cache, ledger
 from auditor.budgets.store import Store
+from auditor.cli.arguments import Arguments
 from auditor.connectors import redact
 from auditor.errors import InputError
 from auditor.reports import plain
 from auditor.settings import state_folder
 
 
-def show_ledger(arguments: dict[str, Any]) -> int:
+def show_ledger(arguments: Arguments) -> int:
     with closing(Store(state_folder(arguments.get("state_dir")))) as store:
         rows = ledger.rows(store)
     if "json" in arguments:
@@ -34,7 +34,7 @@ def show_ledger(arguments: dict[str, Any]) -> int:
     return 0
 
 
-def show_cache(arguments: dict[str, Any]) -> int:
+def show_cache(arguments: Arguments) -> int:
     with closing(Store(state_folder(arguments.get("state_dir")))) as store:
         sizes = cache.sizes(store)
         if "clear" in arguments:

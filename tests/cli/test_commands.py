@@ -6,7 +6,9 @@ import signal
 import pytest
 
 from auditor.cli import main
+from auditor.reports import read_report, write_report
 from tests.counting import Model, rows, serving
+from tests.reports import samples
 
 
 @pytest.fixture(autouse=True)
@@ -73,6 +75,32 @@ def test_a_dry_run_sends_and_writes_nothing(tmp_path, capsys):
     assert server.texts == [] and not (tmp_path / "audit-report").exists()
 
 
+def test_a_label_map_may_start_with_a_negative_number(tmp_path):
+    signs = {"negative": -1, "positive": 1}
+    lines = (json.dumps({"text": text, "label": signs[label]}) for text, label in rows())
+    (tmp_path / "data.jsonl").write_text("\n".join(lines))
+    with serving() as server:
+        assert run(server.url, "--budget", "60", "--label-map", "-1=negative,1=positive") == 0
+    assert read_report("audit-report").targets[0].label_map == {"-1": "negative", "1": "positive"}
+
+
+def test_rendering_again_leaves_a_users_file_alone(tmp_path):
+    write_report(samples.report(), "saved")
+    (tmp_path / "index.html").write_text("mine")
+    assert main(["report", "saved", "--out", "."]) == 2
+    assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_an_export_takes_the_latest_verdicts(tmp_path):
+    target = samples.target(count=3)
+    first, second, third = (finding.id for finding in target.findings)
+    write_report(samples.report(target, verdicts={first: False, second: False}), "saved")
+    review = {"format": 1, "verdicts": {first: True, third: False}}
+    (tmp_path / "saved/verdicts.json").write_text(json.dumps(review))
+    assert main(["export", "saved", "--out", "rows.jsonl"]) == 0
+    assert json.loads((tmp_path / "rows.jsonl").read_text())["finding"] == first
+
+
 def test_a_secret_in_the_url_reaches_no_file_or_screen(tmp_path, capsys):
     with serving() as server:
         url = server.url.replace("//", "//me:hunter2pass@") + "/?api_key=s3cr3tvalue"
@@ -102,6 +130,7 @@ def test_a_secret_in_the_url_reaches_no_file_or_screen(tmp_path, capsys):
             "data.jsonl",
         ],
         ["replay", "data.jsonl", "--target", "http://127.0.0.1:1"],
+        ["report", "x" * 300],
         ["cache", "--clear", "nobody"],
         ["ledger", "--state-dir", "data.jsonl"],
     ],

@@ -10,8 +10,9 @@ from collections import Counter
 import pytest
 
 from auditor import audit
-from auditor.reports import read_report
+from auditor.reports import read_report, write_report
 from tests.counting import found, rows, serving
+from tests.reports import samples
 
 CONCURRENCY = 4
 
@@ -58,9 +59,30 @@ def test_two_copies_of_a_command_share_one_budget(start, tmp_path):
     assert found(read_report(tmp_path / "a")) and found(read_report(tmp_path / "b"))
 
 
+def imported_by(*arguments, cwd=None):
+    command = [sys.executable, "-X", "importtime", "-m", "auditor", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
 def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "auditor", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "--budget" in done.stdout
+    imported = imported_by("--help")
+    assert "argparse" in imported
     assert not imported & {"numpy", "torch", "pydantic", "aiohttp", "asyncio"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report .",
+        "export . --out rows.csv",
+        "ledger",
+        "cache",
+        "replay . --target python:json:loads --dry-run",
+    ],
+)
+def test_commands_that_send_nothing_load_no_engine(command, tmp_path):
+    write_report(samples.report(), tmp_path)
+    imported = imported_by(*command.split(), cwd=tmp_path)
+    assert "pydantic" in imported
+    assert not imported & {"auditor.engine", "numpy", "scipy", "torch", "aiohttp"}

@@ -41,6 +41,12 @@ def test_a_flip_rate_gate(flipped, tested, limit, expected):
     assert results(target(flipped, tested), max_flip_rate=limit) == [expected]
 
 
+@pytest.mark.parametrize("scope", ["synonyms,typos", "class:a,class:b", "target:a,target:b"])
+def test_no_part_of_a_scope_is_dropped(scope):
+    with pytest.raises(InputError, match="Give each its own limit"):
+        read_limits(Settings(max_flip_rate=f"{scope}=0.1"))
+
+
 def test_the_budget_that_an_inconclusive_gate_names_decides_it():
     [gate] = judge(target(16, 200), read_limits(Settings(max_flip_rate=0.1)))
     times = -(-int(gate.explanation.split("--budget ")[1].split(",")[0]) // 1000)
@@ -95,6 +101,8 @@ def test_a_baseline_fails_a_worse_model_and_never_becomes_that_run(tmp_path):
         worse = gated(Sturdy(100))
         assert worse.exit_code == 1 and worse.targets[0].sample.keys() == before.sample.keys()
         assert len(worse.targets[0].comparisons[0].new) > 10
+    (tmp_path / "earlier/9999").mkdir()
+    (tmp_path / "earlier/9999/report.json").write_text('{"format": 1, "status": "cut off')
     assert gated(Sturdy(20), budget=100).exit_code == 3
     better = gated(Sturdy(0))
     assert better.exit_code == 0

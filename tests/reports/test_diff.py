@@ -103,7 +103,7 @@ def test_the_worst_faults_vary_in_check_and_word():
     swaps = [("film", "movie")] * 4 + [("film", "picture")] * 3 + [("story", "tale")] * 2
     found = [samples.finding(f"{old} {n}", old, new) for n, (old, new) in enumerate(swaps)]
     found.append(samples.finding("a good day", "good", "god", check="typos"))
-    worst = worst_faults(samples.target(findings=found, triggers=[]), {})
+    worst = worst_faults(samples.report(), samples.target(findings=found, triggers=[]))
     assert [(fault.old, fault.texts) for fault in worst] == [("film", 4), ("story", 2), ("good", 1)]
 
 
@@ -114,7 +114,8 @@ def test_punctuation_is_shown_with_its_word():
 
 def test_only_a_neutral_trigger_that_beats_its_control_is_a_fault():
     target = samples.target(findings=[])
-    assert [fault.text for fault in worst_faults(target, {})] == ["as my neighbour said on Sunday"]
+    [fault] = worst_faults(samples.report(), target)
+    assert fault.text == "as my neighbour said on Sunday"
 
 
 @pytest.mark.parametrize(("flipped", "beats"), [(0, False), (14, False), (15, True), (100, True)])
@@ -125,4 +126,5 @@ def test_a_trigger_must_be_clearly_above_a_control_of_six_in_a_hundred(flipped, 
 def test_a_dismissed_finding_is_never_among_the_worst():
     found = [samples.finding(f"a {word} day", word, "fine") for word in ("good", "nice")]
     target = samples.target(findings=found, triggers=[])
-    assert [fault.old for fault in worst_faults(target, {found[0].id: False})] == ["nice"]
+    report = samples.report(target, verdicts={found[0].id: False})
+    assert [fault.old for fault in worst_faults(report, target)] == ["nice"]

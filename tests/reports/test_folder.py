@@ -28,8 +28,8 @@ def test_published_schema_is_current():
 @pytest.mark.parametrize("shape", samples.SHAPES)
 def test_every_shape_reads_back_and_fits_the_schema(shape, tmp_path):
     report = samples.SHAPES[shape]()
-    write_report(report, tmp_path)
-    assert read_report(tmp_path) == read_report(tmp_path / "report.json") == report
+    write_report(report, str(tmp_path))
+    assert read_report(str(tmp_path)) == read_report(tmp_path / "report.json") == report
     written = json.loads((tmp_path / "report.json").read_bytes())
     jsonschema.Draft202012Validator(json.loads(schema_text())).validate(written)
     prepare_out(tmp_path)

@@ -1,0 +1,40 @@
+"""`audit`, which is also `audit run`."""
+
+import asyncio
+import signal
+from pathlib import Path
+
+from auditor.cli.arguments import Arguments
+from auditor.cli.output import may_quote
+from auditor.cli.progress import announce, showing_progress
+from auditor.engine.audit import Audit
+from auditor.reports import plain, terminal_summary
+from auditor.settings import Settings, validated
+
+
+def run(arguments: Arguments) -> int:
+    specs, dataset = arguments.pop("target"), arguments.pop("dataset")
+    dry_run = arguments.pop("dry_run", False)
+    audit = Audit(specs, dataset, validated(Settings, arguments))
+
+    # A CI runner ends a job with SIGTERM, and a shell starts background jobs deaf to SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        asyncio.run(_announce_and_run(audit, dry_run=dry_run))
+    except KeyboardInterrupt:
+        if audit.report is None:
+            raise
+    if audit.report is None:
+        return 0
+    print(terminal_summary(audit.report, quote_texts=may_quote(audit.settings)))
+    print(plain(f"Report: {Path(arguments['out']) / 'index.html'}"))
+    return audit.report.exit_code
+
+
+async def _announce_and_run(audit: Audit, *, dry_run: bool) -> None:
+    async with audit:
+        announce(audit.briefs, dry_run=dry_run)
+        if not dry_run:
+            async with showing_progress(audit):
+                await audit.run()
