@@ -2,7 +2,8 @@ name: Audit the classifier
 on: [pull_request]
 permissions:
   contents: read
-concurrency: audit # One run at a time, so that each starts from the last one's ledger.
+# One run of a pull request at a time, so that each starts from the last one's ledger.
+concurrency: audit-${{ github.ref }}
 jobs:
   audit:
     runs-on: ubuntu-latest

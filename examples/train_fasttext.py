@@ -10,13 +10,14 @@ import fasttext
 from auditor.data import load_dataset
 
 model_path, *files = sys.argv[1:]
-rows = [row for file in files for row in load_dataset(file).examples]
+rows = [row for file in files for row in load_dataset(file).examples if row.label]
 Random(0).shuffle(rows)
 with TemporaryDirectory() as folder:
-    lines = Path(folder, "train.txt")
-    lines.write_text("".join(f"__label__{r.label} {' '.join(r.text.split())}\n" for r in rows))
+    lines = (f"__label__{'_'.join(r.label.split())} {' '.join(r.text.split())}\n" for r in rows)
+    train = Path(folder, "train.txt")
+    train.write_text("".join(lines), encoding="utf-8")
     model = fasttext.train_supervised(
-        str(lines),
+        str(train),
         epoch=25,
         lr=0.5,
         dim=20,

@@ -3,8 +3,15 @@
 from pathlib import Path
 
 from auditor.cli.arguments import Arguments
-from auditor.reports import export_findings, plain, prepare_out, read_report, write_report
-from auditor.reports.reading import report_file, verdicts_for
+from auditor.reports import (
+    export_findings,
+    plain,
+    prepare_out,
+    read_report,
+    verdicts_for,
+    write_report,
+)
+from auditor.reports.reading import report_file
 from auditor.reports.record import Report
 
 
