@@ -4,26 +4,14 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from math import ceil
 
-from auditor.connectors.base import Facts
+from auditor.cli.output import cost_line
 from auditor.engine.audit import Audit
 from auditor.engine.brief import Brief
 from auditor.reports import plain
 
 _SHOWN_FINDINGS = 5
 _REFRESH_SECONDS = 0.25
-
-
-def cost_line(facts: Facts, queries: int, usd: float | None) -> str:
-    cost = "at an unknown price"
-    if usd is not None:
-        cost = f"costing at most ${ceil(usd * 100 - 1e-6) / 100:.2f}"
-    pace = ""
-    if facts.rate:
-        minutes = ceil(queries / facts.batch_size) / facts.rate / 60
-        pace = f", about {minutes:.1f} min at {facts.rate:g} requests a second"
-    return plain(f"{facts.name}: at most {queries} queries, {cost}{pace}.")
 
 
 def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
@@ -77,7 +65,7 @@ async def _show(audit: Audit) -> None:
         while True:
             for bar, part in zip(bars, audit.parts, strict=False):
                 run, spend = part.run, part.account.row
-                found = [f for check in list(run.checks.values()) for f in check.findings]
+                found = [f for check in list(run.checks.values()) for f in check.findings.so_far]
                 cost = f" (${spend.cost:.2f})" if spend.cost else ""
                 progress.update(
                     bar,

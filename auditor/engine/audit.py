@@ -3,10 +3,8 @@
 import asyncio
 import platform
 import shlex
-import sys
 import time
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,7 +13,7 @@ from typing import Any, Self
 
 from auditor.baseline import adopt_method, baseline_of, compare, read_baseline
 from auditor.budgets.ledger import Account
-from auditor.budgets.store import Store
+from auditor.budgets.store import Store, StoreError
 from auditor.config import read_config, with_gates
 from auditor.connectors import redact
 from auditor.connectors.base import SetupError
@@ -23,21 +21,13 @@ from auditor.data import Source, load_dataset
 from auditor.engine.brief import Brief
 from auditor.engine.spaces import Spaces
 from auditor.engine.target_audit import TargetAudit
+from auditor.engine.threads import threads
 from auditor.errors import InputError
 from auditor.gates import judge, read_limits
-from auditor.reports import prepare_out, read_report, read_verdicts, record, write_report
+from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
 from auditor.target import Spec, open_target
-
-_SWITCH_SECONDS = 0.0002
-
-
-def verdicts_for(named: Path | None, folder: Path | None) -> dict[str, bool]:
-    """The verdicts in the named file, or else in the folder's verdicts.json if it has one."""
-    if named is None and folder is not None and (folder / "verdicts.json").is_file():
-        named = folder / "verdicts.json"
-    return read_verdicts(named) if named else {}
 
 
 class Audit:
@@ -57,6 +47,7 @@ class Audit:
 
     async def __aenter__(self) -> Self:
         async with self._stack:
+            self._threads = self._stack.enter_context(threads())
             self._prepare()
             self._stack = self._stack.pop_all()
         return self
@@ -75,7 +66,8 @@ class Audit:
 
             Grammar(settings.grammar_url)
         self._limits = read_limits(settings)
-        self._verdicts = verdicts_for(settings.verdicts, settings.out)
+        inherited = self._baseline.verdicts if self._baseline else {}
+        self._verdicts = inherited | verdicts_for(settings.verdicts, settings.out)
         self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]
         self.dataset = load_dataset(
             self._source,
@@ -110,11 +102,6 @@ class Audit:
         if self.settings.out:
             prepare_out(self.settings.out)
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
-        # One thread for all local work: the models are shared, and each uses every core.
-        worker = self._stack.enter_context(ThreadPoolExecutor(1, "audit"))
-        # Every socket or database call makes the loop wait one such interval for that thread.
-        self._stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-        sys.setswitchinterval(_SWITCH_SECONDS)
         shared = [
             sorted(brief.target.model.hex() for brief in self.briefs),
             [trigger.text for target in self._earlier for trigger in target.triggers],
@@ -127,7 +114,7 @@ class Audit:
             account = await Account.open(store, orders[brief])
             accounts[brief] = self._stack.enter_context(closing(account))
         self.parts = [
-            TargetAudit(brief, accounts[brief], self._spaces, worker, self._verdicts)
+            TargetAudit(brief, accounts[brief], self._spaces, self._threads, self._verdicts)
             for brief in self.briefs
         ]
         try:
@@ -147,6 +134,9 @@ class Audit:
                     part.account.finish()
             else:
                 self._conclude("The target's replies or the input could not be used.")
+            raise
+        except StoreError:
+            self._conclude("The state folder could not be written. The same command resumes.")
             raise
         except (asyncio.CancelledError, KeyboardInterrupt):
             self._conclude("Interrupted. Run the same command to resume.")

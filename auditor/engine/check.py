@@ -1,107 +1,62 @@
 """One check of edits on one target: its trials, and the honest count of what they found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
-from auditor.edits.space import Edits, Space, apply
+from auditor.edits.space import Space
+from auditor.engine.findings import Findings
 from auditor.engine.request import Claim
 from auditor.engine.scheduler import Job
-from auditor.engine.trial import Search, Terms, Trial, finding_id
-from auditor.models.fluency import perplexities
-from auditor.reports.record import Change, Check, Finding, Metrics, Outcome, Rate
+from auditor.engine.trial import Search, Terms, Trial
+from auditor.reports.record import Check, Finding, Metrics, Outcome, Rate
 from auditor.stats import rate_of
 
 NOTHING_TO_EDIT = "nothing to edit"
 REFUSED = "refused"
 UNFINISHED = "budget or audit ended first"
 
-PERPLEXITY_CHARS = 6000
-"""GPT-2 is slow, so only the first findings, up to this much text, are measured."""
 _CURVE_POINTS = 200
 
 
 class CheckRun:
     def __init__(
-        self,
-        terms: Terms,
-        search: Search,
-        space_of: Callable[[Example], Space],
-        *,
-        perplexity: bool,
+        self, terms: Terms, space_of: Callable[[Example], Space], findings: Findings
     ) -> None:
-        self.terms, self._search, self._space_of = terms, search, space_of
-        self._perplexity_chars = PERPLEXITY_CHARS * perplexity
-        self._trials: dict[Example, Trial | None] = {}
-        self.findings: list[Finding] = []
+        self.terms, self._space_of, self.findings = terms, space_of, findings
+        self._trials: dict[Example, Trial] = {}
 
-    def job(self, example: Example, first: Answer) -> Job:
+    def flipped(self, example: Example) -> bool:
+        return example in self._trials and self._trials[example].best is not None
+
+    def job(self, example: Example, first: Answer, search: Search) -> Job:
+        """Start the example's trial, or go on with the one that the opening began."""
+        begun = self._trials.get(example)
         claim = Claim(due=self.terms.min_effort)
-        self._trials[example] = None
+        if begun:
+            claim.due, begun.ended_itself = max(0, claim.due - begun.used), False
 
         async def run() -> None:
-            trial = Trial(example, first, self._space_of(example), self.terms, claim)
+            trial = begun or Trial(example, first, self._space_of(example), self.terms)
             self._trials[example] = trial
             if trial.space.slots:
-                await trial.run(self._search)
+                await trial.run(search, claim)
             if trial.best is not None and trial.confirmed:
-                self.findings.append(self._finding(trial, trial.best))
+                self.findings.add(trial, trial.best)
 
         return Job(run(), claim)
 
-    def _finding(self, trial: Trial, edits: Edits) -> Finding:
-        example, space = trial.example, trial.space
-        edited = apply(space.text, edits)
-        reply = trial.reply_to(edits)
-        assert reply is not None and reply.answer is not None
-        trail = [] if self.terms.for_readers else trial.trail
-        similarity, *earlier = trial.similarities([edits, *(flip for _, flip in trail)])
-        perplexity_change = None
-        if self._perplexity_chars > 0:
-            self._perplexity_chars -= len(edited)
-            before, after = perplexities([space.text, edited])
-            perplexity_change = after - before
-        return Finding(
-            id=finding_id(example, edited),
-            example=example.id,
-            check=self.terms.check,
-            original=space.text,
-            edited=edited,
-            context=example.context,
-            label=trial.first.label,
-            new_label=reply.answer.label,
-            data_label=example.label,
-            changes=[
-                Change(
-                    start=e.start,
-                    end=e.end,
-                    old=space.text[e.start : e.end],
-                    new=e.new,
-                    kind=e.kind,
-                )
-                for e in edits
-            ],
-            queries=trial.used,
-            similarity=similarity,
-            changed=space.changed(edits),
-            confidence=space.confidence(edits),
-            minimal=trial.minimal,
-            perplexity_change=perplexity_change,
-            trail=[
-                (used, alike, space.changed(flip))
-                for (used, flip), alike in zip(trail, earlier, strict=True)
-            ],
-        )
-
-    def record(self, untested: Mapping[str, int]) -> Check:
-        """The result so far. `untested` counts the sampled examples that got no trial."""
-        found = {finding.example: finding for finding in self.findings}
+    def record(
+        self, findings: list[Finding], testable: Iterable[Example], untested: Mapping[str, int]
+    ) -> Check:
+        """The result so far. `untested` counts the sampled examples that are not `testable`."""
+        found = {finding.example: finding for finding in findings}
         reasons = Counter(untested)
         tested: list[tuple[Trial, Finding | None]] = []
-        for example, trial in self._trials.items():
-            finding = found.get(example.id)
+        for example in testable:
+            trial, finding = self._trials.get(example), found.get(example.id)
             if reason := None if finding else _why_untested(trial):
                 reasons[reason] += 1
             elif trial is not None:
@@ -121,14 +76,14 @@ class CheckRun:
             dismissed=sum(trial.dismissed for trial, _ in tested),
             min_effort=self.terms.min_effort,
             max_effort=self.terms.max_effort,
-            queries=self.terms.tally.queries,
+            queries=self.terms.spent,
             by_class=_rates(by_class),
             by_kind=_rates(by_kind),
-            curve=[(0, 0), *curve, (self.terms.tally.queries, len(found))],
+            curve=[(0, 0), *curve, (self.terms.spent, len(found))],
             metrics=Metrics(
-                changed=_mean([finding.changed for finding in self.findings]),
-                similarity=_mean([finding.similarity for finding in self.findings]),
-                perplexity_change=_mean([finding.perplexity_change for finding in self.findings]),
+                changed=_mean([finding.changed for finding in findings]),
+                similarity=_mean([finding.similarity for finding in findings]),
+                perplexity_change=_mean([finding.perplexity_change for finding in findings]),
                 queries=_mean([trial.used for trial, _ in tested]),
                 achieving_rate=_mean([bool(hit) and trial.ended_itself for trial, hit in tested]),
             ),

@@ -11,7 +11,8 @@ from auditor.engine.sample import Pool
 from auditor.engine.scheduler import Job, Scheduler
 from auditor.target import Target
 
-_HANDFULS = (12, 24, 48)
+HANDFUL = 12
+_HANDFULS = (HANDFUL, 2 * HANDFUL, 4 * HANDFUL)
 _PART = 32
 
 
@@ -54,9 +55,9 @@ class FirstLabels:
 
     async def ask(self, examples: Sequence[Example]) -> None:
         if not self.results:
-            await self._ask(examples[: _HANDFULS[0]])
+            await self._ask(examples[:HANDFUL])
             refusals = Counter(r.reason for r in self.results.values() if isinstance(r, Refusal))
-            if refusals.total() == _HANDFULS[0]:
+            if refusals.total() == HANDFUL:
                 raise SetupError(
                     f"{self._target.facts.name} refused the first {refusals.total()} texts: "
                     f"{refusals.most_common(1)[0][0]}"

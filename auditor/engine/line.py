@@ -168,7 +168,10 @@ class Line:
         if isinstance(error, UnreadableReplyError) and not self._answered:
             self._unreadable += 1
             if self._unreadable >= 3:
-                raise SetupError(str(error)) from error
+                raise SetupError(
+                    f"{self._facts.name} gives no readable answer. Check the target and its table "
+                    f"in audit.toml: {error}"
+                ) from error
         wait = error.retry_after_seconds or 0
         if wait > _MAX_RETRY_AFTER_SECONDS:
             raise FatalError(

@@ -43,8 +43,6 @@ def probe_share(pinned: bool, budget: int | None) -> int:
 class Oracle:
     def __init__(self, connector: Connector, facts: Facts, account: Account) -> None:
         self._facts, self._account = facts, account
-        self.overlaps = self._facts.remote or self._facts.concurrency > 1
-        """Local work should go on while the target is busy, since they share no processor."""
         self.held = 0
         """Queries kept for finishing flips. Only lost tries can bring the ledger this far."""
         self._line = Line(connector, facts, account, lambda: self.held + self._probes_held)

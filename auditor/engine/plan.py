@@ -66,9 +66,9 @@ def make_plan(
     return Plan(examples, triggers, transfer, most, queries)
 
 
-def min_effort(settings: Settings, queries: int, trials: int) -> int:
-    """What every trial is owed: half of an even split, the rest going where finds are likely."""
-    even, most = queries // max(1, trials), max_effort(settings)
+def min_effort(settings: Settings, even: int) -> int:
+    """What every trial is owed: half of an `even` split, the rest going where finds are likely."""
+    most = max_effort(settings)
     owed = most if even > most else max(1, even // 2)
     return min(owed, _GUIDED_MIN_EFFORT) if settings.search == "guided" else owed
 

@@ -1,7 +1,7 @@
 """Turns a run, finished or not, into the record of its target."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from auditor.budgets.ledger import Row
@@ -20,9 +20,10 @@ def target_record(
     run: Run, oracle: Oracle, spend: Row, verdicts: Mapping[str, bool], notes: list[str]
 ) -> record.Target:
     brief = run.brief
-    _, untested = run.testable()
-    checks = {name: check.record(untested) for name, check in run.checks.items()}
-    findings = [finding for check in run.checks.values() for finding in check.findings]
+    testable, untested = run.testable()
+    found = {name: check.findings.measured() for name, check in run.checks.items()}
+    checks = {name: run.checks[name].record(found[name], testable, untested) for name in found}
+    findings = [finding for of_check in found.values() for finding in of_check]
     for finding in findings:
         finding.verdict = "real" if verdicts.get(finding.id) else None
     sample: dict[str, bool | None] = {}
@@ -37,7 +38,7 @@ def target_record(
     for label in sorted(run.match.absent):
         set_aside[f"label that the target never gives ({label})"] = brief.pool.counts[label]
     results = list(run.scheduler.results.values())
-    refused = sum(isinstance(result, Refusal) and result is not TOO_LONG for result in results)
+    refusals = Counter(r.reason for r in results if isinstance(r, Refusal) and r is not TOO_LONG)
     judged = [right for rights in by_class.values() for right in rights]
     return record.Target(
         name=brief.facts.name,
@@ -47,11 +48,11 @@ def target_record(
             sent=spend.sent,
             cached=oracle.cached,
             failed=spend.failed,
-            refused=refused,
+            refused=refusals.total(),
             cost_usd=round(spend.cost or 0.0, 8) if brief.facts.price else None,
             cache_age_seconds=oracle.oldest and time.time() - oracle.oldest,
         ),
-        problem=_problem(run, checks, refused, len(results)),
+        problem=_problem(run, checks, refusals, len(results)),
         notes=[*notes, *_notes(run), *run.triggers.notes],
         sample=sample,
         set_aside=set_aside,
@@ -71,14 +72,19 @@ def _accuracy(rights: list[bool]) -> record.Accuracy:
     )
 
 
-def _problem(run: Run, checks: Mapping[str, record.Check], refused: int, asked: int) -> str | None:
+def _problem(
+    run: Run, checks: Mapping[str, record.Check], refusals: Counter[str], asked: int
+) -> str | None:
     """Why the result must not be read as a pass."""
-    labels = run.labels_seen()
+    labels, refused = run.labels_seen(), refusals.total()
     tested = sum(check.tested for check in checks.values())
     unfinished = sum(check.untested.get(UNFINISHED, 0) for check in checks.values())
     uneditable = sum(check.untested.get(NOTHING_TO_EDIT, 0) for check in checks.values())
     if refused > _TOLERATED_SHARE * asked:
-        return f"The target refused {refused} of {asked} texts, too many to trust the rates."
+        [(reason, _)] = refusals.most_common(1)
+        return (
+            f"The target refused {refused} of {asked} texts, too many to trust the rates: {reason}"
+        )
     if uneditable and not unfinished and tested <= _TOLERATED_SHARE * uneditable:
         return (
             "Nothing could be edited in the sampled texts, or in nearly all of them. "

@@ -1,12 +1,11 @@
 """The audit of one target, from its first labels to its last check."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor
-from functools import cached_property, partial
-from importlib import import_module
+from collections.abc import Callable, Coroutine, Iterable
+from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
@@ -15,22 +14,23 @@ from auditor.edits.space import Space
 from auditor.engine.asker import Asker
 from auditor.engine.brief import LEARNING_ROWS, Brief
 from auditor.engine.check import REFUSED, UNFINISHED, CheckRun
-from auditor.engine.first_labels import FirstLabels, query_of
+from auditor.engine.findings import Findings
+from auditor.engine.first_labels import HANDFUL, FirstLabels, query_of
 from auditor.engine.oracle import Oracle
-from auditor.engine.plan import min_effort
+from auditor.engine.plan import Plan, min_effort
 from auditor.engine.scheduler import Job, Scheduler
 from auditor.engine.spaces import Spaces
+from auditor.engine.threads import Threads
 from auditor.engine.trial import Search, Terms
+from auditor.searches import searches_for
 from auditor.triggers import TriggerResults, find_triggers
-
-if TYPE_CHECKING:
-    from auditor.surrogate import Surrogate
 
 MISCLASSIFIED = "misclassified"
 
-_PILOT_ROWS = 32
-_PILOT_CHARS = 5000
-_LEARNING_CHARS = 1_000_000
+_OPENING_ROWS = 32
+_OPENING_CHARS = 5000
+_OPENING_LABELS = 64
+_OPENING_QUERIES = 64
 _ENOUGH_TO_SEE_TWO_LABELS = 20
 
 
@@ -42,17 +42,17 @@ class Run:
         brief: Brief,
         oracle: Oracle,
         spaces: Spaces,
-        worker: Executor,
+        threads: Threads,
         *,
         forfeited: int,
         dismissed: frozenset[str],
     ) -> None:
         self.brief, self._spaces, self._dismissed = brief, spaces, dismissed
-        self._settings = brief.settings
+        self._settings, self._aside = brief.settings, threads.aside
         self._queries = brief.planned_queries(forfeited)
         self.plan = brief.plan(self._queries, brief.absent)
         self.scheduler = Scheduler(
-            oracle, self.plan.queries, worker, labels_only=self._settings.labels_only
+            oracle, self.plan.queries, threads.jobs, labels_only=self._settings.labels_only
         )
         self.first = FirstLabels(brief.target, self.scheduler)
         self.match = LabelMatch({}, set(), set())
@@ -64,20 +64,17 @@ class Run:
     async def run(self) -> None:
         brief, scheduler = self.brief, self.scheduler
         self.match = await self.first.match(brief.pool)
-        absent = self.match.absent
-        supply = await scheduler.compute(self._supply)
-        self.plan = brief.plan(self._queries and scheduler.left, absent, supply)
-        drawn = brief.pool.draw(self.plan.examples + LEARNING_ROWS, without=absent)
-        if brief.baseline:
-            place = {example: index for index, example in enumerate(brief.baseline.sample)}
-            rows = sorted(brief.baseline_rows, key=lambda row: place[row.id])
-            self.sample = [row for row in rows if row.label not in absent][: self.plan.examples]
-        else:
-            self.sample = drawn[: self.plan.examples]
-        sampled = set(self.sample)
-        self._rows = [self._renamed(row) for row in drawn if row not in sampled]
+        plan_for = partial(brief.plan, self._queries and scheduler.left, self.match.absent)
+        self._draw(plan_for())
         if self.match.constant:
             return
+        # A target that does not answer should fail before the language models load.
+        await self.first.ask(self.sample[:HANDFUL])
+        opening = self._opening_rows()
+        supply = self._aside.submit(self._supply, opening)
+        await self.first.ask(self.sample[:_OPENING_LABELS])
+        self._draw(plan_for(await asyncio.wrap_future(supply)))
+        await self._open(opening)
         await self.first.ask(self.sample)
         if not self._answers_all_alike():
             await scheduler.run(await scheduler.compute(self._jobs), keep=self.plan.transfer)
@@ -112,18 +109,35 @@ class Run:
     def _space(self, check: str, example: Example) -> Space:
         return self._spaces.get(check, example.text, self._visible_chars(example))
 
+    def _prefetch(self, examples: Iterable[Example]) -> None:
+        for example in examples if self._spaces.cluster else ():
+            self._spaces.prefetch(example.text, self._visible_chars(example))
+
     def _visible_chars(self, example: Example) -> int:
         return self.brief.target.connector.visible_chars(query_of(example))
 
-    def _supply(self) -> list[int]:
-        """The number of edits in each check of the sample's first rows."""
-        checks = self._settings.edit_checks
-        if self._settings.examples or self.brief.baseline or not checks:
-            return []
-        rows = self.brief.pool.draw(min(_PILOT_ROWS, self.plan.examples), without=self.match.absent)
+    def _draw(self, plan: Plan) -> None:
+        """A larger plan's sample begins with a smaller one's."""
+        brief, absent, self.plan = self.brief, self.match.absent, plan
+        drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=absent)
+        if brief.baseline:
+            place = {example: index for index, example in enumerate(brief.baseline.sample)}
+            rows = sorted(brief.baseline_rows, key=lambda row: place[row.id])
+            self.sample = [row for row in rows if row.label not in absent][: plan.examples]
+        else:
+            self.sample = drawn[: plan.examples]
+        sampled = set(self.sample)
+        self._rows = [self._renamed(row) for row in drawn if row not in sampled]
+
+    def _opening_rows(self) -> list[Example]:
+        rows = self.sample[:_OPENING_ROWS]
         ends = accumulate(len(row.text) for row in rows)
-        rows = [row for row, end in zip(rows, ends, strict=True) if end <= _PILOT_CHARS]
-        spaces = [self._space(check, row) for row in rows for check in checks]
+        return [row for row, end in zip(rows, ends, strict=True) if end <= _OPENING_CHARS]
+
+    def _supply(self, rows: list[Example]) -> list[int]:
+        """The number of edits in each check of these rows."""
+        self._prefetch(rows)
+        spaces = [self._space(check, row) for row in rows for check in self._settings.edit_checks]
         return [sum(len(slot.options) for slot in space.slots) for space in spaces]
 
     def _renamed(self, example: Example) -> Example:
@@ -135,71 +149,71 @@ class Run:
         others = classes.total() - max(classes.values(), default=0)
         return 2 * others >= _ENOUGH_TO_SEE_TWO_LABELS and len(self.labels_seen()) == 1
 
+    def _left_for_edits(self) -> int:
+        return self.scheduler.left - self.plan.triggers - self.plan.transfer
+
+    async def _open(self, rows: list[Example]) -> None:
+        """A few queries before a large sample is labelled, so that findings show early.
+
+        Other searches than `guided`, and any under the papers' rules, take too long over one.
+        """
+        right, _ = self.testable()
+        names = [name for name, rules in self._spaces.rules.items() if rules.for_readers]
+        large = len(self.sample) > 2 * _OPENING_LABELS
+        if large and self._settings.search == "guided" and right and len(self.labels_seen()) > 1:
+            searches = await self.scheduler.compute(lambda: self._searches(names, right))
+            jobs = [
+                self._check(name).job(row, right[row], search)
+                for row in rows
+                if row in right
+                for name, search in searches.items()
+            ]
+            share = min(_OPENING_QUERIES, (self._left_for_edits() - len(self.sample)) // 8)
+            await self.scheduler.run(jobs, keep=self.scheduler.left - share)
+
     def _jobs(self) -> list[Job]:
         right, _ = self.testable()
-        names, plan = self._settings.edit_checks, self.plan
-        for_edits = self.scheduler.left - plan.triggers - plan.transfer
-        for name in names:
-            self.checks[name] = self._check(name, for_edits, len(right) * len(names), right)
-        jobs = [check.job(e, first) for e, first in right.items() for check in self.checks.values()]
-        if "triggers" in self._settings.checks and right:
+        settings, baseline, plan = self._settings, self.brief.baseline, self.plan
+        self._prefetch(right)
+        searches = self._searches(settings.edit_checks, right)
+        even = self._left_for_edits() // max(1, len(right) * len(searches))
+        for name in searches:
+            earlier = baseline.checks.get(name) if baseline else None
+            owed = max(1, min(earlier.min_effort, even)) if earlier else min_effort(settings, even)
+            self._check(name).terms.min_effort = owed
+        jobs = [
+            self.checks[name].job(example, first, search)
+            for example, first in right.items()
+            for name, search in searches.items()
+            if not self.checks[name].flipped(example)
+        ]
+        if "triggers" in settings.checks and right:
             # After the first findings, and early enough to compute while requests are in flight.
             share = min(plan.triggers, self.scheduler.left - plan.transfer)
             jobs.insert(len(jobs) // 2, self.share(share, self._find_triggers))
         return jobs
 
-    def _check(
-        self, name: str, queries: int, trials: int, right: dict[Example, Answer]
-    ) -> CheckRun:
-        settings, target, spaces = self._settings, self.brief.target, self._spaces
-        owed = min_effort(settings, queries, trials)
-        if self.brief.baseline and (earlier := self.brief.baseline.checks.get(name)):
-            owed = max(1, min(earlier.min_effort, queries // max(1, trials)))
-        terms = Terms(
-            check=name,
-            seed=settings.seed,
-            min_effort=owed,
-            max_effort=self.plan.max_effort,
-            for_readers=spaces.rules[name].for_readers,
-            confirm=target.needs_confirming,
-            approximate=target.facts.approximate,
-            dismissed=self._dismissed,
-        )
-        for example in right if spaces.cluster else ():
-            spaces.prefetch(name, example.text, self._visible_chars(example))
-        return CheckRun(
-            terms,
-            self._search(right),
-            partial(self._space, name),
-            perplexity=settings.perplexity and name == "synonyms",
-        )
+    def _check(self, name: str) -> CheckRun:
+        if name not in self.checks:
+            settings, target = self._settings, self.brief.target
+            terms = Terms(
+                check=name,
+                seed=settings.seed,
+                min_effort=1,
+                max_effort=self.plan.max_effort,
+                for_readers=self._spaces.rules[name].for_readers,
+                confirm=target.needs_confirming,
+                approximate=target.facts.approximate,
+                dismissed=self._dismissed,
+            )
+            findings = Findings(self._aside, perplexity=settings.perplexity and name == "synonyms")
+            self.checks[name] = CheckRun(terms, partial(self._space, name), findings)
+        return self.checks[name]
 
-    def _search(self, right: dict[Example, Answer]) -> Search:
-        search = self._settings.search
-        if search == "guided":
-            from auditor.searches.guided import Guided
-
-            return Guided(self._surrogate, right).search
-        found: Search = (
-            import_module(f"auditor.searches.{search}").search
-            if isinstance(search, str)
-            else search
-        )
-        return found
-
-    @cached_property
-    def _surrogate(self) -> "Surrogate":
-        """Fitted on the target's first answers and on the labelled rows outside the sample."""
-        from auditor.surrogate import Surrogate
-
+    def _searches(self, checks: list[str], right: dict[Example, Answer]) -> dict[str, Search]:
         answered = self.first.results.items()
-        known = [(e.text, result.label) for e, result in answered if isinstance(result, Answer)]
-        chars = 0
-        for row in self._rows:
-            if row.label is not None and (chars := chars + len(row.text)) <= _LEARNING_CHARS:
-                known.append((row.text, row.label))
-        texts, labels = [text for text, _ in known], [label for _, label in known]
-        return Surrogate(sorted(set(labels))).fit(texts, labels)
+        known = [e._replace(label=r.label) for e, r in answered if isinstance(r, Answer)]
+        return searches_for(checks, self._settings.search, right, known, self._rows)
 
     async def _find_triggers(self, asker: Asker) -> None:
         await find_triggers(

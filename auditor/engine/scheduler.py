@@ -99,8 +99,6 @@ class Scheduler:
                     self._oracle.held = self._held + (self._at_risk + 7) // 8
                     task = asyncio.create_task(self._oracle.ask(round_.questions, round_.finishing))
                     flying.append((round_, task))
-                    if not self._oracle.overlaps:
-                        await task
                 if not flying:
                     return
                 round_, task = flying[0]

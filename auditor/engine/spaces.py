@@ -25,12 +25,14 @@ class Spaces:
         self.cluster: Cluster | None = None
         self._made: dict[tuple[str, str, int], Space | Future[Space]] = {}
 
-    def prefetch(self, check: str, text: str, visible_chars: int) -> None:
-        key, settings = (check, text, visible_chars), self._settings
-        if self.cluster and isinstance(settings.rules, str) and key not in self._made:
-            self._made[key] = self.cluster.submit_space(
-                check, settings.rules, settings.protect, settings.synonyms, text, visible_chars
-            )
+    def prefetch(self, text: str, visible_chars: int) -> None:
+        settings = self._settings
+        for check in self.rules:
+            key = check, text, visible_chars
+            if self.cluster and isinstance(settings.rules, str) and key not in self._made:
+                self._made[key] = self.cluster.submit_space(
+                    check, settings.rules, settings.protect, settings.synonyms, text, visible_chars
+                )
 
     def get(self, check: str, text: str, visible_chars: int) -> Space:
         key = check, text, visible_chars

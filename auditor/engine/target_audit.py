@@ -1,7 +1,6 @@
 """One target's part in an audit: its account, its oracle, and why it stopped."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Executor
 
 from auditor.budgets.ledger import Account, CapError
 from auditor.connectors.base import FatalError
@@ -10,6 +9,7 @@ from auditor.engine.oracle import ModelChangedError, Oracle
 from auditor.engine.result import target_record
 from auditor.engine.run import Run
 from auditor.engine.spaces import Spaces
+from auditor.engine.threads import Threads
 from auditor.engine.transfer import transfer_to
 from auditor.reports import record
 
@@ -20,23 +20,24 @@ class TargetAudit:
         brief: Brief,
         account: Account,
         spaces: Spaces,
-        worker: Executor,
+        threads: Threads,
         verdicts: Mapping[str, bool],
     ) -> None:
         self.brief, self.account = brief, account
-        self._spaces, self._worker, self._verdicts = spaces, worker, verdicts
+        self._spaces, self._threads, self._verdicts = spaces, threads, verdicts
         self._oracle = Oracle(brief.target.connector, brief.facts, account)
         self._notes: list[str] = []
         self.stopped: str | None = None
+        self._stages: list[Callable[[Run], Awaitable[None]]] = []
         self.run = self._new_run()
 
     async def check(self) -> None:
-        await self._stage(self._check)
+        await self._stage(Run.run)
 
     async def transfer(
         self, peers: Sequence[record.Target], earlier: Sequence[record.Target]
     ) -> None:
-        await self._stage(lambda: transfer_to(self.run, peers, earlier))
+        await self._stage(lambda run: transfer_to(run, peers, earlier))
 
     def record(self) -> record.Target:
         result = target_record(
@@ -50,28 +51,28 @@ class TargetAudit:
             self.brief,
             self._oracle,
             self._spaces,
-            self._worker,
+            self._threads,
             forfeited=self.account.row.forfeited,
             dismissed=frozenset(name for name, real in self._verdicts.items() if not real),
         )
 
-    async def _check(self) -> None:
-        await self.run.run()
-
-    async def _stage(self, work: Callable[[], Awaitable[None]]) -> None:
+    async def _stage(self, stage: Callable[[Run], Awaitable[None]]) -> None:
         """A target that fails stops alone: the others go on."""
         if self.stopped:
             return
+        self._stages.append(stage)
         try:
             try:
-                await work()
+                await stage(self.run)
                 await self._oracle.vouch()
             except ModelChangedError:
-                self._notes.append("The model has changed, so its cached answers were set aside.")
-                self._oracle.start_afresh()
-                self.run = self._new_run()
-                if work != self._check:
-                    await self._check()
-                await work()
+                await self._start_again()
         except (FatalError, CapError) as error:
             self.stopped = str(error)
+
+    async def _start_again(self) -> None:
+        self._notes.append("The model has changed, so its cached answers were set aside.")
+        self._oracle.start_afresh()
+        self.run = self._new_run()
+        for stage in self._stages:
+            await stage(self.run)

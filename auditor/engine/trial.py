@@ -5,7 +5,7 @@ The trial, not the search, enforces the rules and the limit, and decides what is
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
 from random import Random
@@ -31,12 +31,7 @@ class Reply(NamedTuple):
 Search = Callable[["Trial"], Awaitable[None]]
 
 
-@dataclass
-class Tally:
-    queries: int = 0
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Terms:
     """What all trials of one check share."""
 
@@ -51,7 +46,8 @@ class Terms:
     """First labels came in low precision, so a finding's original may need confirming too."""
     dismissed: frozenset[str] = frozenset()
     """Ids of findings that a review rejected. They are no flips."""
-    tally: Tally = field(default_factory=Tally)
+    spent: int = 0
+    """Queries so far, over all the trials."""
 
 
 def finding_id(example: Example, edited: str) -> str:
@@ -59,9 +55,7 @@ def finding_id(example: Example, edited: str) -> str:
 
 
 class Trial:
-    def __init__(
-        self, example: Example, first: Answer, space: Space, terms: Terms, claim: Claim
-    ) -> None:
+    def __init__(self, example: Example, first: Answer, space: Space, terms: Terms) -> None:
         self.example, self.space, self.terms = example, space, terms
         self.first = first
         """The target's answer on the original text."""
@@ -83,7 +77,7 @@ class Trial:
         self.dismissed = False
         sure = (first.scores or {}).get(first.label, 0) > _SURE
         self._confirmations = terms.confirm + (terms.approximate and not sure)
-        self._claim = claim
+        self._claim = Claim()
         self._promise: float | None = None
         self._finishing = False
         self._replies = {space.text: Reply(False, first)}
@@ -128,14 +122,18 @@ class Trial:
 
     def similarities(self, candidates: Sequence[Iterable[Edit]]) -> list[float]:
         """Sentence similarity of each edited text to the original. Costs no query."""
-        return self._similarity.of([tuple(sorted(edits)) for edits in candidates])
+        return self.similarity.of([tuple(sorted(edits)) for edits in candidates])
 
     def reply_to(self, edits: Edits) -> Reply | None:
         """What the target said of these edits, if it was asked."""
         return self._replies.get(apply(self.space.text, edits))
 
-    async def run(self, search: Search) -> None:
-        """Search until the search, the limit or the budget ends; then finish the best flip."""
+    async def run(self, search: Search, claim: Claim) -> None:
+        """Search until the search, the limit or the budget ends; then finish the best flip.
+
+        Without a flip it can be run again, and what was asked before is then free.
+        """
+        self._claim, self._promise, self._finishing = claim, None, False
         with suppress(Spent):
             await search(self)
             self.ended_itself = True
@@ -149,7 +147,7 @@ class Trial:
             await self._confirm(self.best)
 
     @cached_property
-    def _similarity(self) -> Similarity:
+    def similarity(self) -> Similarity:
         return Similarity(self.space.text)
 
     def _finishing_cost(self, size: int) -> int:
@@ -169,7 +167,7 @@ class Trial:
         self._claim.hold -= self._finishing  # From here on the plan counts this query itself.
         [result] = await self._request([Query(text, self.example.context)], size)
         self.used += 1
-        self.terms.tally.queries += 1
+        self.terms.spent += 1
         self._claim.due = self.terms.min_effort - self.used if self.due else 0
         if not isinstance(result, Answer):
             self.refused += 1
@@ -190,7 +188,7 @@ class Trial:
         return new > old
 
     def _keep(self, edits: Edits) -> None:
-        self.best, self.found_at = edits, self.found_at or self.terms.tally.queries
+        self.best, self.found_at = edits, self.found_at or self.terms.spent
         self.trail.append((self.used, edits))
         self._claim.due = 0
         self._claim.hold = self._finishing_cost(len(edits)) + self._confirmations

@@ -72,11 +72,11 @@ class Lazy(Generic[T]):
         """Free the memory. The next call makes the value again."""
         with self._lock:
             self._value = None
+        gc.collect()
         return_memory()
 
 
 def return_memory() -> None:
     """glibc keeps the hundreds of megabytes that loading a model frees, until it is asked."""
-    gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -46,6 +46,8 @@ _UNPLEASANT = """
 
 Vectors = NDArray[np.float32]
 
+_NO_MEANING = np.zeros(WIDTH, dtype=np.float32)
+
 
 class _Meanings:
     def __init__(self) -> None:
@@ -62,7 +64,10 @@ class _Meanings:
         pleasant, unpleasant = _PLEASANT.split(), _UNPLEASANT.split()
         valence = self._joined(pleasant).mean(0) - self._joined(unpleasant).mean(0)
         axes /= np.linalg.norm(common @ axes, axis=1).mean()
-        self._projection = np.column_stack([axes, valence / (common @ valence).std()])
+        valence /= (common @ valence).std()
+        # In 64 bits, so that the words asked along with a word do not change how its row rounds.
+        self._projection = np.column_stack([axes, valence]).astype(np.float64)
+        self._known: dict[str, Vectors] = {}
 
     def _table(self) -> Vectors:
         """Mapped anew for each use, so that its 150 MB do not stay in memory."""
@@ -79,16 +84,16 @@ class _Meanings:
         return np.hstack([unit_rows(rows), words.vectors(wanted)])
 
     def of(self, wanted: Sequence[str]) -> Vectors:
-        frequency = np.array([zipf(word) for word in wanted])
-        known = np.flatnonzero(frequency)
-        vectors = np.zeros((len(wanted), WIDTH), dtype=np.float32)
-        # Function words say little, and the vectors of rare words are unreliable.
-        weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
-        for at in range(0, len(known), _WORDS_AT_ONCE):
-            part = known[at : at + _WORDS_AT_ONCE]
-            joined = self._joined([wanted[index] for index in part.tolist()]) - self._mean
-            vectors[part] = joined @ self._projection * weight[part, None]
-        return vectors
+        new = [word for word in dict.fromkeys(wanted) if word not in self._known and zipf(word)]
+        for at in range(0, len(new), _WORDS_AT_ONCE):
+            part = new[at : at + _WORDS_AT_ONCE]
+            frequency = np.array([[zipf(word)] for word in part])
+            # Function words say little, and the vectors of rare words are unreliable.
+            weight = np.clip((frequency - 0.5) / 3, 0.3, 1) / (1 + 10 ** (frequency - 6))
+            vectors = (self._joined(part) - self._mean) @ self._projection * weight
+            self._known.update(zip(part, vectors.astype(np.float32), strict=True))
+        rows = [self._known.get(word, _NO_MEANING) for word in wanted]
+        return np.array(rows, dtype=np.float32).reshape(-1, WIDTH)
 
 
 def _gpt2_file(name: str) -> str:

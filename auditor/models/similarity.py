@@ -80,11 +80,7 @@ class Similarity:
 
     def of(self, candidates: Sequence[Edits]) -> list[float]:
         """For each set of edits a value of at most 1, whatever else is asked with it."""
-        changes = [self._changes(edits) for edits in candidates]
-        texts = dict.fromkeys(text for pairs in changes for pair in pairs for text in pair)
-        fresh = [text for text in texts if text not in self._vectors]
-        self._vectors.update(zip(fresh, embed(fresh), strict=True))
-        return [1.0 - sum(self._loss(*pair) for pair in pairs) for pairs in changes]
+        return together([(self, candidates)])[0]
 
     def _changes(self, edits: Edits) -> list[tuple[str, str]]:
         """Each touched passage before and after. An edit that crosses a cut joins two."""
@@ -106,3 +102,22 @@ class Similarity:
         # For unit vectors this is 1 - cosine, and exactly 0 for equal ones.
         distance = float(np.square(self._vectors[before] - self._vectors[after]).sum()) / 2
         return distance * (len(before) / len(self._text) if self._text else 1.0)
+
+
+def together(asked: Sequence[tuple[Similarity, Sequence[Edits]]]) -> list[list[float]]:
+    """`Similarity.of` for several texts, with one call of the encoder."""
+    changes = [(each, [each._changes(edits) for edits in candidates]) for each, candidates in asked]
+    fresh = dict.fromkeys(
+        (each, text)
+        for each, candidates in changes
+        for pairs in candidates
+        for pair in pairs
+        for text in pair
+        if text not in each._vectors
+    )
+    for (each, text), vector in zip(fresh, embed([text for _, text in fresh]), strict=True):
+        each._vectors[text] = vector
+    return [
+        [1.0 - sum(each._loss(*pair) for pair in pairs) for pairs in candidates]
+        for each, candidates in changes
+    ]

@@ -7,7 +7,6 @@ from math import exp
 from auditor.connectors.base import Answer, Refusal
 from auditor.data.example import Example
 from auditor.edits.space import Edit, Slot, Space
-from auditor.engine.request import Claim
 from auditor.engine.trial import Terms, Trial
 
 WORDS = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima".split()  # noqa: SIM905
@@ -49,7 +48,7 @@ class PlantedTrial(Trial):
         self.sent = []
         self.asks = 0
         terms = Terms(check="synonyms", max_effort=limit, **terms)
-        super().__init__(Example(space.text), self.answer(space.text), space, terms, Claim())
+        super().__init__(Example(space.text), self.answer(space.text), space, terms)
 
     @property
     def best_words(self):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.engine.request import Claim
 from auditor.reports.record import Check, Outcome
 from benchmarks.curves import at_every_limit, at_limit, cheapest, on_examples_of
 from benchmarks.paper_searches import SEARCHES, BugRules
@@ -55,7 +56,7 @@ def test_filling_a_page_replaces_its_tables_and_keeps_its_prose(tmp_path):
 def test_the_papers_searches_find_two_words_that_flip_only_together(name):
     weights = {f"{word}{n}": 0.5 for word in ("bravo", "golf") for n in range(2, 8)}
     trial = PlantedTrial(make_space(), weights)
-    trial.drive(trial.run(SEARCHES[name]))
+    trial.drive(trial.run(SEARCHES[name], Claim()))
     assert trial.ended_itself
     assert {"bravo", "golf"} <= {word[:-1] for word in trial.best_words}
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditor.edits.space import Space
+from auditor.engine.request import Claim
 from auditor.searches import greedy, hla, hqa, lime, tde
 from tests.searches.planted import WORDS, NoNeighbours, PlantedTrial, make_space
 
@@ -20,7 +21,7 @@ TWO_WORDS = {f"{word}{n}": 0.5 for word in ("bravo", "golf") for n in range(2, 8
 
 def run(name, space, weights, **terms):
     trial = PlantedTrial(space, weights, **terms)
-    trial.drive(trial.run(SEARCHES[name].search))
+    trial.drive(trial.run(SEARCHES[name].search, Claim()))
     return trial
 
 

@@ -1,0 +1,34 @@
+"""Where local work runs, so that the event loop is free to keep requests moving."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+_SWITCH_SECONDS = 0.0002
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+class Threads(NamedTuple):
+    jobs: Executor
+    """Advances the jobs of all targets, one step at a time."""
+    aside: Executor
+    """Runs language models where no job waits for the result."""
+
+
+@contextmanager
+def threads() -> Iterator[Threads]:
+    """Also tunes the interpreter, until the audit ends."""
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    # Every socket or database call makes the loop wait one such interval for a busy thread.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # Libraries and jobs make millions of lasting objects, which each full collection visits.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        with ThreadPoolExecutor(1, "aside") as aside, ThreadPoolExecutor(1, "jobs") as jobs:
+            yield Threads(jobs, aside)
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
