@@ -42,7 +42,7 @@ class HfConnector(Connector):
             pairs=True,
             batch_size=options.batch_size
             or (CPU_BATCH if model.device.type == "cpu" else GPU_BATCH),
-            concurrency=1 if model.device.type == "cpu" else 2,  # Tokenise while the GPU works.
+            concurrency=2,  # One batch starts while the other ends.
             price=Price(0.0),
             details=details,
         )

@@ -1,11 +1,13 @@
 """Run a model over tokenised texts in batches of like length."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from auditor.connectors.hf_cores import spread
 
 Encoded = Mapping[str, Sequence[Sequence[int]]]
 """A tokenizer's output, unpadded: for `input_ids` and its like, one row for each text."""
@@ -34,21 +36,31 @@ class Batcher:
         """One row of `forward`'s output for each text, in order, on the CPU."""
         lengths = [len(ids) for ids in encoded["input_ids"]]
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        outputs, done = [], 0
-        with torch.inference_mode():
-            while done < len(order):
-                width = lengths[order[done]]
-                rows = order[done : done + max(1, self.max_tokens // width)]
+
+        def batches(rows: list[int]) -> Iterator[list[int]]:
+            done = 0
+            while done < len(rows):
+                width = lengths[rows[done]]
+                batch = rows[done : done + max(1, self.max_tokens // width)]
                 if self.pad_id is None:
-                    rows = [row for row in rows if lengths[row] == width]
-                try:
-                    outputs.append(forward(self._tensors(encoded, rows)))
-                    done += len(rows)
-                except RuntimeError as error:
-                    if len(rows) == 1 or not _out_of_memory(error):
-                        raise
-                    self.max_tokens = len(rows) * width // 2
-            return torch.cat(outputs).float().cpu()[torch.tensor(order).argsort()]
+                    batch = [row for row in batch if lengths[row] == width]
+                yield batch
+                done += len(batch)
+
+        @torch.inference_mode()
+        def output(rows: list[int]) -> Tensor:
+            tokens = len(rows) * lengths[rows[0]]
+            try:
+                if len(rows) == 1 or tokens <= self.max_tokens:
+                    return forward(self._tensors(encoded, rows)).float().cpu()
+            except RuntimeError as error:
+                if len(rows) == 1 or not _out_of_memory(error):
+                    raise
+                self.max_tokens = tokens // 2
+            return torch.cat([output(batch) for batch in batches(rows)])
+
+        outputs = spread(self.device, output, list(batches(order)))
+        return torch.cat(outputs)[torch.tensor(order).argsort()]
 
     def _tensors(self, encoded: Encoded, rows: list[int]) -> dict[str, Tensor]:
         lengths = np.array([len(encoded["input_ids"][row]) for row in rows])

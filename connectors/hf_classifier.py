@@ -42,7 +42,7 @@ class Classifier:
         self.fingerprint = _fingerprint(self._tokenizer, model)
         self.device = hf_loading.best_device()
         self.max_tokens = _max_tokens(self._tokenizer, model)
-        self._tokenizing, self._running = threading.Lock(), threading.Lock()
+        self._tokenizing = threading.Lock()
 
         pad_id = self._tokenizer.pad_token_id
         if getattr(model.config, "pad_token_id", None) is None:
@@ -108,7 +108,7 @@ class Classifier:
             return self._tokenizer(*columns, max_length=limit, **options)
 
     def _logits(self, encoded: Encoded, exact: bool) -> Tensor:
-        with self._running, torch.inference_mode():
+        with torch.inference_mode():
             if exact or self.fast is self.own:
                 return self.own.logits(encoded)
             logits = self.fast.logits(encoded)

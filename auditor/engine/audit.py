@@ -76,7 +76,7 @@ class Audit:
             context_column=settings.context_column,
         )
         self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
-        self._spaces = Spaces(settings)
+        self._spaces = Spaces(settings, self._threads.edits)
         if settings.ray:
             from auditor.cluster import Cluster
 

@@ -110,7 +110,7 @@ class Run:
         return self._spaces.get(check, example.text, self._visible_chars(example))
 
     def _prefetch(self, examples: Iterable[Example]) -> None:
-        for example in examples if self._spaces.cluster else ():
+        for example in examples:
             self._spaces.prefetch(example.text, self._visible_chars(example))
 
     def _visible_chars(self, example: Example) -> int:
@@ -136,7 +136,8 @@ class Run:
 
     def _supply(self, rows: list[Example]) -> list[int]:
         """The number of edits in each check of these rows."""
-        self._prefetch(rows)
+        if self._spaces.cluster:  # Local threads would each load the word lists.
+            self._prefetch(rows)
         spaces = [self._space(check, row) for row in rows for check in self._settings.edit_checks]
         return [sum(len(slot.options) for slot in space.slots) for space in spaces]
 

@@ -1,6 +1,6 @@
-"""Makes the edits of each text once, for all targets: here, or ahead of time on a cluster."""
+"""Makes the edits of each text once, for all targets, here or on a cluster."""
 
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING
 
 from auditor.edits import rules_for
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 class Spaces:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, ahead: Executor) -> None:
+        self._settings, self._ahead = settings, ahead
         self.rules: dict[str, Rules] = {
             check: rules_for(
                 check, settings.rules, protect=settings.protect, synonyms=settings.synonyms
@@ -27,12 +27,17 @@ class Spaces:
 
     def prefetch(self, text: str, visible_chars: int) -> None:
         settings = self._settings
-        for check in self.rules:
+        for check, rules in self.rules.items():
             key = check, text, visible_chars
-            if self.cluster and isinstance(settings.rules, str) and key not in self._made:
+            if key in self._made or not isinstance(settings.rules, str):
+                continue  # A user's own rules may be fit for neither threads nor a cluster.
+            if self.cluster:
                 self._made[key] = self.cluster.submit_space(
                     check, settings.rules, settings.protect, settings.synonyms, text, visible_chars
                 )
+            elif (check, settings.rules) == ("synonyms", "strict"):
+                # The other rules run no model, and Python alone gains nothing from a thread.
+                self._made[key] = self._ahead.submit(rules.space, text, visible_chars=visible_chars)
 
     def get(self, check: str, text: str, visible_chars: int) -> Space:
         key = check, text, visible_chars

@@ -7,6 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
+_EDIT_THREADS = 3
 _SWITCH_SECONDS = 0.0002
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -15,7 +16,9 @@ class Threads(NamedTuple):
     jobs: Executor
     """Advances the jobs of all targets, one step at a time."""
     aside: Executor
-    """Runs language models where no job waits for the result."""
+    """Sizes the sample while its first labels come, and then measures findings."""
+    edits: Executor
+    """Makes and judges edits ahead of the jobs."""
 
 
 @contextmanager
@@ -26,9 +29,12 @@ def threads() -> Iterator[Threads]:
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Libraries and jobs make millions of lasting objects, which each full collection visits.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    pools = Threads(*map(ThreadPoolExecutor, (1, 1, _EDIT_THREADS), Threads._fields))
     try:
-        with ThreadPoolExecutor(1, "aside") as aside, ThreadPoolExecutor(1, "jobs") as jobs:
-            yield Threads(jobs, aside)
+        yield pools
     finally:
+        # The others may be waiting for edits, so those are called off first.
+        for pool in reversed(pools):
+            pool.shutdown(cancel_futures=True)
         sys.setswitchinterval(interval)
         gc.set_threshold(*thresholds)

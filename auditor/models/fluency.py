@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from auditor.edits.space import Edit
@@ -49,12 +50,14 @@ def edit_gains(text: str, edits: Sequence[Edit]) -> list[float]:
     by_passage = defaultdict(list)
     for edit in dict.fromkeys(edits):
         by_passage[bisect_right(starts, edit.start) - 1].append(edit)
-    gains: dict[Edit, float] = {}
+    groups = []
     for index, inside in by_passage.items():
         start = _word_start(text, starts[index] - LEAD_CHARS, starts[index])
         end = max(edit.end for edit in inside) + TAIL_CHARS
         edited = [text[start : edit.start] + edit.new + text[edit.end : end] for edit in inside]
-        gains.update(zip(inside, _gains(text[start:end], edited), strict=True))
+        groups.append(_compared(text[start:end], edited))
+    changes = language_model().gains(groups) if groups else []
+    gains = dict(zip(chain.from_iterable(by_passage.values()), changes, strict=True))
     return [gains[edit] for edit in edits]
 
 
@@ -66,16 +69,15 @@ def _word_start(text: str, earliest: int, latest: int) -> int:
     return earliest + (space.start() if space else 0)
 
 
-def _gains(original: str, edited: list[str]) -> list[float]:
-    model = language_model()
-    old, *rows = model.loaded.token_ids([original, *edited])
+def _compared(original: str, edited: list[str]) -> list[tuple[list[int], list[int]]]:
+    """For each edited text, the original's tokens and its own, up to just past the change."""
+    old, *rows = language_model().loaded.token_ids([original, *edited])
     pairs = []
     for new in rows:
         head = _shared(old, new)
         unread = max(0, _shared(old[head:][::-1], new[head:][::-1]) - FOLLOWING_TOKENS)
         pairs.append((old[: len(old) - unread], new[: len(new) - unread]))
-    scores = model.tree_log_likelihoods([row for pair in pairs for row in pair])
-    return [after - before for before, after in zip(scores[::2], scores[1::2], strict=True)]
+    return pairs
 
 
 def _shared(first: list[int], second: list[int]) -> int:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from auditor.connectors import int8
 from auditor.connectors.hf_batches import Batcher
+from auditor.connectors.hf_cores import spread
 from auditor.models.loading import load
 
 MODEL = "openai-community/gpt2"
@@ -52,21 +53,23 @@ class Gpt2:
                 totals[owner] += part
         return totals
 
-    def tree_log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
-        """Close to `log_likelihoods`, and far cheaper for sequences that share their beginnings.
+    def gains(self, groups: Sequence[Sequence[tuple[list[int], list[int]]]]) -> list[float]:
+        """For each pair of each group, the second's log-likelihood less the first's.
 
-        The sequences form a prefix tree, whose nodes pass through the model as one sequence in
-        which each sees only its ancestors. Rare tokens are left out of the normaliser. Rows come
-        in pairs that are compared, so a pair is never split between two trees.
+        Close to `log_likelihoods`, and far cheaper where a group's sequences share their
+        beginnings. They form a prefix tree, whose nodes pass through the model as one sequence in
+        which each sees only its ancestors. Rare tokens are left out of the normaliser.
         """
-        totals: list[float] = []
-        tree = _Tree(self._start)
-        for index, row in enumerate(rows):
-            if index % 2 == 0 and len(tree.tokens) > TREE_NODES:
-                totals += self._score_tree(tree)
-                tree = _Tree(self._start)
-            tree.add(row[-WINDOW:])
-        return totals + self._score_tree(tree)
+        trees = []
+        for pairs in groups:
+            trees.append(_Tree(self._start))
+            for pair in pairs:
+                if len(trees[-1].tokens) > TREE_NODES:
+                    trees.append(_Tree(self._start))
+                for row in pair:
+                    trees[-1].add(row[-WINDOW:])
+        totals = [x for part in spread(self.loaded.device, self._score_tree, trees) for x in part]
+        return [after - before for before, after in zip(totals[::2], totals[1::2], strict=True)]
 
     def _score_batch(self, batch: dict[str, Tensor]) -> Tensor:
         targets = batch["targets"]

@@ -5,16 +5,21 @@ each of several visits to the word. So drafts are where most chains start.
 """
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import DynamicCache
 
+from auditor.connectors.hf_cores import spread
 from auditor.models import fluency
 from auditor.triggers.naturalness import naturalness, surprisal
 from auditor.triggers.vocabulary import Floats, Vocabulary
 
 WIDTH = 6
+CPU_BEAMS = 6
+"""Beams in one batch: fewer would waste the arithmetic, and more would leave a core idle."""
 CHILDREN = 2
 PER_BEAM = 3
 MIN_WORDS = 4
@@ -52,7 +57,6 @@ class Drafter:
         others = sorted(set(range(NORMALISING_TOKENS)) - set(tokens))
         self._head = self._gpt2.model.get_input_embeddings().weight[tokens + others].float()
 
-    @torch.inference_mode()
     def draft(
         self, tilts: Floats, openings: Sequence[str], max_words: int, least: float
     ) -> dict[str, float]:
@@ -61,6 +65,22 @@ class Drafter:
         All openings have the same number of words and of tokens. The matching row of `tilts`
         holds the nats to add for each word of the vocabulary.
         """
+        device, number = self._gpt2.device, len(openings)
+        parts = np.array_split(
+            range(number), ceil(number / CPU_BEAMS) if device.type == "cpu" else 1
+        )
+        values = np.array(naturalness(openings))
+
+        def search(rows: NDArray[np.intp]) -> dict[str, float]:
+            chosen = [openings[row] for row in rows]
+            return self._search(tilts[rows], chosen, values[rows], max_words, least)
+
+        return {text: v for part in spread(device, search, parts) for text, v in part.items()}
+
+    @torch.inference_mode()
+    def _search(
+        self, tilts: Floats, openings: Sequence[str], values: Floats, max_words: int, least: float
+    ) -> dict[str, float]:
         beams, first = len(openings), len(openings[0].split())
         gains = torch.from_numpy(np.pad(tilts[:, self._words], [(0, 0), (0, 2)])).float()
         gains += SURPRISAL_REFUND * self._surprisals
@@ -69,7 +89,7 @@ class Drafter:
         tokens = torch.tensor([[start, *ids] for ids in self._gpt2.token_ids(openings)])
         texts, scores, cache = list(openings), torch.zeros(beams), DynamicCache()
         # Nats of naturalness in hand, beyond what the sentence must have.
-        spare = (torch.tensor(naturalness(openings)) - least) * first
+        spare = (torch.from_numpy(values).float() - least) * first
         earnings = self._surprisals - least * (self._surprisals > 0)
         finished: list[list[tuple[float, str, float]]] = [[] for _ in openings]
 
