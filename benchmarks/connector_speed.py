@@ -6,45 +6,24 @@ python -m benchmarks.connector_speed --no-download       # BERT-base with random
 
 import argparse
 import asyncio
-import random
 import time
 from collections.abc import Callable, Sequence
 from math import log
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 import transformers
-import wordfreq
 
 from auditor.connectors import connect
 from auditor.connectors.base import Answer, Connector, Query, Refusal
 from auditor.connectors.hf_loading import best_device, quiet
-from auditor.connectors.hf_precision import CLOSE_CALL_STEP
 from auditor.data import load_dataset
+from benchmarks import stand_ins
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 PIPELINE_BATCH = 32
 ROUNDS = 3
-CLOSE_SHARE = 0.05
-
-
-def random_bert(folder: str, count: int) -> list[str]:
-    """Save BERT-base with random weights, and make texts of 26 tokens on average for it."""
-    words = [word for word in wordfreq.top_n_list("en", 30_000) if word.isalpha()]
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    tokenizer = transformers.BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)})
-    draw = random.Random(0)
-    texts = [" ".join(draw.choices(words, k=draw.randint(8, 40))) for _ in range(count)]
-    torch.manual_seed(0)
-    model = transformers.BertForSequenceClassification(transformers.BertConfig()).eval()
-    # Close calls cost time, so the head is shifted until about as many arise as on real texts.
-    with torch.no_grad():
-        logits = model(**tokenizer(texts[:40], padding=True, return_tensors="pt")).logits
-        margins = logits[:, 1] - logits[:, 0]
-        model.classifier.bias[1] += CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return texts
 
 
 async def classify(connector: Connector, texts: Sequence[str]) -> list[Answer | Refusal]:
@@ -94,13 +73,14 @@ def main() -> None:
     parser.add_argument("--model", default=MODEL, help="one whose classes exclude each other")
     parser.add_argument("--dataset", default="sample")
     parser.add_argument("--texts", type=int, default=576 if best_device().type == "cpu" else 49_152)
-    parser.add_argument("--no-download", action="store_true", help="random BERT-base, random texts")
+    parser.add_argument("--no-download", action="store_true", help="BERT-base with random weights")
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     with quiet(), TemporaryDirectory() as folder:
         if arguments.no_download:
-            compare(folder, random_bert(folder, arguments.texts), clock)
+            stand_ins.write_classifier(Path(folder))
+            compare(folder, stand_ins.texts(arguments.texts), clock)
         else:
             rows = [example.text for example in load_dataset(arguments.dataset).examples]
             compare(arguments.model, [rows[at % len(rows)] for at in range(arguments.texts)], clock)

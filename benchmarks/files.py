@@ -3,8 +3,11 @@
 import gzip
 import json
 import os
+from itertools import islice
 from pathlib import Path
 
+from auditor.budgets import cache
+from auditor.budgets.store import Store
 from auditor.data.example import Example
 from auditor.errors import InputError
 
@@ -27,6 +30,14 @@ def train_rows(dataset: str) -> list[Example]:
 def test_rows(dataset: str) -> list[Example]:
     with data_file(dataset, "test.jsonl").open(encoding="utf-8") as lines:
         return [_example(line) for line in lines]
+
+
+def fill_cache(store: Store, answers: int) -> None:
+    """Give a new state folder's first target that many answers to other texts."""
+    step = 2**128 // (answers + 1)
+    values = (((n * step).to_bytes(16), '["positive",null,false]') for n in range(answers))
+    while part := list(islice(values, 100_000)):
+        cache.put(store, 1, 0, part)
 
 
 def _example(line: str) -> Example:

@@ -9,12 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from auditor import audit
-from auditor.budgets import cache
 from auditor.budgets.ledger import Account, Order
 from auditor.budgets.store import Store
 from auditor.connectors import connect
 from auditor.connectors.base import Query
 from auditor.engine.oracle import Oracle, Question
+from benchmarks.files import fill_cache
 from benchmarks.loopback import classify, log_of, server
 
 
@@ -38,9 +38,7 @@ async def carried(requests: int, cached: int) -> None:
     order = Order(key=b"", model=b"", target="instant", dataset="numbers", budget=requests)
     with server() as url, TemporaryDirectory() as state, closing(Store(Path(state))) as store:
         connector, account = connect(url), await Account.open(store, order)
-        step = 2**128 // (cached + 1)
-        others = (((n * step).to_bytes(16), '["positive",null,false]') for n in range(cached))
-        cache.put(store, account.generation, account.id, others)
+        fill_cache(store, cached)
         oracle = Oracle(connector, connector.facts, account)
         started, cpu = time.monotonic(), time.process_time()
         for first in range(0, requests, 500):

@@ -15,14 +15,21 @@ TRAINED_LAYERS = 4
 
 
 def _fine_tune(base: str, dataset: str, size: int, folder: Path) -> Path:
-    """One pass over `size` rows that trains the top layers and the head."""
+    """One pass over `size` rows, as many of each class, that trains the top layers and the head."""
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     torch.manual_seed(0)
     rng = Random(0)
-    rows = sorted(rng.sample(train_rows(dataset), size), key=lambda row: len(row.text))
-    labels = sorted({str(row.label) for row in rows})
+    known = train_rows(dataset)
+    labels = sorted({str(row.label) for row in known})
+    rows = [
+        row
+        for label in labels
+        for row in rng.sample([row for row in known if row.label == label], size // len(labels))
+    ]
+    rng.shuffle(rows)
+    rows.sort(key=lambda row: len(row.text))
     tokenizer = AutoTokenizer.from_pretrained(base)
     model = AutoModelForSequenceClassification.from_pretrained(
         base, id2label=dict(enumerate(labels)), label2id={name: i for i, name in enumerate(labels)}
@@ -79,7 +86,7 @@ def _allennlp(folder: Path) -> Path:
 
 RECIPES: dict[str, tuple[str, Callable[[Path], Path]]] = {
     "bert_mr": ("hf", partial(_fine_tune, "google-bert/bert-base-uncased", "mr", 640)),
-    "albert_cola": ("hf", partial(_fine_tune, "albert/albert-base-v2", "cola", 800)),
+    "albert_cola": ("hf", partial(_fine_tune, "albert/albert-base-v2", "cola", 1920)),
     "roberta_toxic": ("hf", partial(_fine_tune, "FacebookAI/roberta-base", "toxic", 480)),
     "fasttext_yelp": ("fasttext", _fasttext),
     "allennlp_sst2": ("allennlp", _allennlp),

@@ -29,6 +29,8 @@ class Setting(NamedTuple):
     examples: int = 100
     rows: tuple[int, int] = (0, 400)
     """The part of the test file that is the audit's data set. Searches are tuned on other rows."""
+    max_chars: int | None = None
+    """Longer texts are left out."""
 
 
 class Result(BaseModel):
@@ -56,7 +58,7 @@ class Run:
 
     @property
     def path(self) -> Path:
-        _, victim, dataset, examples, (start, end) = self.setting
+        _, victim, dataset, examples, (start, end), _ = self.setting
         name = "-".join(map(str, [victim, dataset, examples, start, end, *astuple(self)[1:]]))
         return WORK / "runs" / f"{name}.json"
 
@@ -71,6 +73,7 @@ class Run:
             return kept
         setting, started = self.setting, time.process_time()
         rows = test_rows(setting.dataset)[slice(*setting.rows)]
+        rows = [row for row in rows if len(row.text) <= (setting.max_chars or len(row.text))]
         with _remembered_embeddings():
             report = audit(
                 _victim(setting.victim),

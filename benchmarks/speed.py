@@ -1,93 +1,128 @@
 """Times whole audits as a user runs them: a new process, an empty state folder, models on disk.
 
-Name cases to run only those. `--api` calls the Python API instead of the command.
+A case is CHECK-TARGET-DATA-BUDGET, such as all-distilbert-tweets-5000.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import pty
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from auditor.budgets.store import Store
 from auditor.reports import read_report
-from benchmarks.files import WORK, train_rows
-from benchmarks.loopback import server
-from benchmarks.victims import FROM_HUB
+from benchmarks import loopback
+from benchmarks.files import WORK, fill_cache, train_rows
 
-DISTILBERT = f"hf:{FROM_HUB['distilbert_sst2']}"
-FUNCTION = "python:benchmarks.loopback:classify"
-URL, SLOW_URL, MILLION = "instant URL", "slow URL", "a million rows"
+DISTILBERT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+NO_QUOTA = {"rate": 1_000_000}
+TARGETS = """TARGET is distilbert, python (an instant function), url (an instant server), quota (a
+slow server at 10 requests a second), random (BERT-base and all language models with random
+weights: no download), or one of benchmarks.services. DATA is a name, million, or made (from the
+bundled sample)."""
 
-CASES: dict[str, tuple[str, str, dict[str, object]]] = {
-    "default": (DISTILBERT, "tweets", {"budget": 5000}),
-    "quota": (SLOW_URL, "tweets", {"budget": 5000, "rate": 10}),
-    "small": (DISTILBERT, "tweets", {"budget": 500}),
-    "million": (FUNCTION, MILLION, {"budget": 500, "checks": "typos"}),
-} | {
-    f"{check}-{name}-{dataset}-{budget}": (target, dataset, {"budget": budget, "checks": check})
-    for check in ("synonyms", "typos", "triggers")
-    for name, target in (("hf", DISTILBERT), ("python", FUNCTION), ("url", URL))
-    for dataset in ("tweets", "imdb")
-    for budget in (500, 5000, 100_000)
-}
+Flags = dict[str, object]
 
 
-def million_rows() -> Path:
+@asynccontextmanager
+async def target_of(kind: str, folder: Path) -> AsyncIterator[tuple[str, Flags, dict[str, str]]]:
+    """The target, its flags, and the audit's environment."""
+    unlabelled: Flags = {"label_column": "none"}
+    if kind == "distilbert":
+        yield DISTILBERT, {}, {}
+    elif kind == "python":
+        yield "python:benchmarks.loopback:classify", unlabelled, {}
+    elif kind in ("url", "quota"):
+        with loopback.server(slow=kind == "quota") as url:
+            yield url, unlabelled | ({"rate": 10} if kind == "quota" else {}), {}
+    elif kind == "random":
+        from benchmarks import stand_ins
+
+        hub = stand_ins.write_language_models(folder / "hub")
+        spec = f"hf:{stand_ins.write_classifier(folder / 'bert')}"
+        yield spec, unlabelled, {"HF_HUB_CACHE": str(hub), "HF_HUB_OFFLINE": "1"}
+    else:
+        from benchmarks.services import prepared
+
+        async with prepared(kind, folder) as (spec, service):
+            yield spec, unlabelled | (NO_QUOTA if service else {}), {}
+
+
+def data_of(name: str, folder: Path) -> str:
+    if name == "made":
+        from benchmarks import stand_ins
+
+        return str(stand_ins.write_texts(folder / "texts.jsonl", 50_000))
+    if name != "million":
+        return name
     path = WORK / "million.jsonl"
     if not path.exists():
+        WORK.mkdir(exist_ok=True)
         rows = enumerate(islice(cycle(train_rows("tweets")), 1_000_000))
         path.write_text("".join(json.dumps({"text": f"{r.text} {n}"}) + "\n" for n, r in rows))
-    return path
+    return str(path)
 
 
-def run(case: str, *, api: bool) -> None:
-    target, dataset, flags = CASES[case]
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory())
-        flags = flags | {"state_dir": f"{folder}/state", "out": f"{folder}/out"}
-        if target != DISTILBERT:
-            flags["label_column"] = "none"
-        if target in (URL, SLOW_URL):
-            target = stack.enter_context(server(slow=target == SLOW_URL))
-        if dataset == MILLION:
-            dataset = str(million_rows())
-        command = ["-m", "auditor", "--target", target, "--dataset", dataset]
-        command += [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
+def timed(arguments: list[str], environment: dict[str, str]) -> tuple[float, float, float | None]:
+    """Seconds, peak gigabytes, and the seconds until a terminal shows the first finding."""
+    screen, terminal = pty.openpty()
+    started, first, shown = time.monotonic(), None, b""
+    process = subprocess.Popen(
+        [sys.executable, *arguments], stdout=terminal, stderr=terminal, env=os.environ | environment
+    )
+    os.close(terminal)
+    with suppress(OSError):  # The terminal closes with the process.
+        while more := os.read(screen, 1 << 16):
+            shown = shown[-4000:] + more
+            if first is None and b"Found:" in shown:
+                first = time.monotonic() - started
+    os.close(screen)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(shown.decode(errors="replace"))
+    return time.monotonic() - started, usage.ru_maxrss / 1e6, first
+
+
+async def run(case: str, folder: Path, *, api: bool, cached: int) -> None:
+    check, kind, data, budget = case.split("-")
+    dataset = data_of(data, folder)
+    with closing(Store(folder / "state")) as store:
+        fill_cache(store, cached)
+    async with target_of(kind, folder) as (target, flags, environment):
+        flags |= {"budget": budget, "state_dir": f"{folder}/state", "out": f"{folder}/out"}
+        flags |= {} if check == "all" else {"checks": check}
+        arguments = ["-m", "auditor", "--target", target, "--dataset", dataset]
+        arguments += [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
         if api:
-            command = ["-c", f"import auditor; auditor.audit({target!r}, {dataset!r}, **{flags})"]
-        screen, terminal = pty.openpty()
-        started, first = time.monotonic(), None
-        process = subprocess.Popen([sys.executable, *command], stdout=terminal, stderr=terminal)
-        os.close(terminal)
-        with suppress(OSError):  # The terminal closes with the process.
-            while shown := os.read(screen, 1 << 16):
-                if first is None and b"Found:" in shown:
-                    first = time.monotonic() - started
-        usage = os.wait4(process.pid, 0)[2]
-        seconds = time.monotonic() - started
-        [result] = read_report(Path(folder, "out")).targets
+            arguments = ["-c", f"import auditor; auditor.audit({target!r}, {dataset!r}, **{flags})"]
+        seconds, peak, first = await asyncio.to_thread(timed, arguments, environment)
+    [result] = read_report(folder / "out").targets
+    sent = result.budget.sent
     print(
-        f"| {case} | {seconds:.0f} | {usage.ru_utime + usage.ru_stime:.0f} | "
-        f"{usage.ru_maxrss / 1e6:.2f} | {'' if first is None else round(first)} | "
-        f"{result.budget.sent} | {len(result.findings)} |",
+        f"| {case} | {seconds:.0f} | {peak:.2f} | {'' if first is None else round(first)} | "
+        f"{sent} | {sent / seconds:.0f} | {len(result.findings)} | {len(result.triggers)} |",
         flush=True,
     )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--api", action="store_true")
+    parser = argparse.ArgumentParser(description=__doc__, epilog=TARGETS)
+    parser.add_argument("cases", nargs="+", metavar="CASE")
+    parser.add_argument("--api", action="store_true", help="call the Python API, not the command")
+    parser.add_argument("--cached", type=int, default=0, help="other answers in the cache")
     arguments = parser.parse_args()
-    print("| Case | Seconds | CPU seconds | Peak GB | First finding (s) | Sent | Findings |")
-    for case in arguments.cases or CASES:
-        run(case, api=arguments.api)
+    print("| Case | Seconds | Peak GB | First finding | Sent | A second | Findings | Triggers |")
+    for case in arguments.cases:
+        with TemporaryDirectory() as folder:
+            asyncio.run(run(case, Path(folder), api=arguments.api, cached=arguments.cached))
 
 
 if __name__ == "__main__":

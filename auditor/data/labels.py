@@ -50,6 +50,11 @@ def parse_label_map(text: str) -> dict[str, str]:
     return given
 
 
+def label_map_text(mapping: Mapping[str, str]) -> str:
+    """What `parse_label_map` reads."""
+    return ",".join(f"{_escape(ours)}={_escape(theirs)}" for ours, theirs in mapping.items())
+
+
 def match_labels(
     data_labels: Iterable[str],
     target_labels: Iterable[str],
@@ -192,7 +197,6 @@ def _mismatch(
     left = [label for label in data if label not in guess]
     free = [answer for answer in target if answer not in mapping.values()]
     guess |= agreement.likeliest(left, free)
-    entries = (f"{_escape(label)}={_escape(guess[label])}" for label in data)
     hits, total = agreement.count({label: answer for label, answer in guess.items() if answer})
     basis = f"agrees with {hits} of {total} first answers" if total else "is only a guess"
     if total and (unasked := sum(not agreement.asked(label) for label in left)):
@@ -200,7 +204,7 @@ def _mismatch(
     return InputError(
         f"The data's labels ({listed(data)}) cannot be matched with certainty to the target's "
         f"({listed(target)}). This map {basis}; if it is right, pass "
-        f"--label-map {shlex.quote(','.join(entries))}"
+        f"--label-map {shlex.quote(label_map_text({label: guess[label] for label in data}))}"
     )
 
 

@@ -18,6 +18,7 @@ from auditor.config import read_config, with_gates
 from auditor.connectors import redact
 from auditor.connectors.base import SetupError
 from auditor.data import Source, load_dataset
+from auditor.data.labels import label_map_text
 from auditor.engine.brief import Brief
 from auditor.engine.spaces import Spaces
 from auditor.engine.target_audit import TargetAudit
@@ -212,6 +213,6 @@ def _arguments(name: str, value: object) -> Iterable[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
     if isinstance(value, dict):
-        value = ",".join(f"{ours}={theirs}" for ours, theirs in value.items())
+        value = label_map_text(value)
     values = value if isinstance(value, tuple) else (value,)
     return [word for each in values for word in (flag(name), str(each))]

@@ -72,4 +72,4 @@ class FirstLabels:
         new = [example for example in examples if example not in self.results]
         new = new[: self._scheduler.left]
         parts = (new[at : at + _PART] for at in range(0, len(new), _PART))
-        await self._scheduler.run(Job(label(part), Claim()) for part in parts)
+        await self._scheduler.run([Job(label(part), Claim()) for part in parts], learning=False)

@@ -176,9 +176,9 @@ class Run:
         right, _ = self.testable()
         settings, baseline, plan = self._settings, self.brief.baseline, self.plan
         self._prefetch(right)
-        searches = self._searches(settings.edit_checks, right)
+        searches = self._searches(settings.edit_checks if right else [], right)
         even = self._left_for_edits() // max(1, len(right) * len(searches))
-        for name in searches:
+        for name in settings.edit_checks:
             earlier = baseline.checks.get(name) if baseline else None
             owed = max(1, min(earlier.min_effort, even)) if earlier else min_effort(settings, even)
             self._check(name).terms.min_effort = owed

@@ -23,6 +23,8 @@ from auditor.engine.request import Claim, Request, Result, Spent, Tier
 T = TypeVar("T")
 
 _MAX_LAG = 8
+_MIN_EXTRAS = 8
+_EXTRA_PARTS = 3
 _HALT_SECONDS = 1
 _FAULT_ALLOWANCE = 0.25
 """The share of the budget that extra effort leaves alone until all that is due is done."""
@@ -80,8 +82,12 @@ class Scheduler:
             await asyncio.wait([future], timeout=_HALT_SECONDS)
             raise
 
-    async def run(self, jobs: Iterable[Job], *, keep: int = 0) -> None:
-        """Run the jobs to their ends, and leave `keep` queries of the plan unspent."""
+    async def run(self, jobs: Iterable[Job], *, keep: int = 0, learning: bool = True) -> None:
+        """Run the jobs to their ends, and leave `keep` queries of the plan unspent.
+
+        Where jobs are `learning` from each other, the lag starts short, so that the first answers
+        guide most of them.
+        """
         jobs = list(jobs)
         self.limit -= keep
         for job in jobs:
@@ -90,8 +96,7 @@ class Scheduler:
             self._queue(job)
         flying: deque[tuple[_Round, asyncio.Task[list[Result | None]]]] = deque()
         try:
-            for turn in count():
-                # The lag starts short, so that the first answers guide most examples.
+            for turn in count(0 if learning else 2 * _MAX_LAG):
                 while len(flying) < min(_MAX_LAG, 2 + turn // 2):
                     round_ = await self.compute(self._admit)
                     if not round_.jobs:
@@ -148,7 +153,7 @@ class Scheduler:
             if self._due:
                 free -= self._due + int(self.limit * _FAULT_ALLOWANCE)
             # Spending what is left in small parts lets later answers redirect it.
-            if self._extras > max(4, free // 8):
+            if self._extras > max(_MIN_EXTRAS, free // _EXTRA_PARTS):
                 return False
         return max(1, len(request.queries)) + request.hold <= free
 

@@ -4,8 +4,12 @@ import gc
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from threading import Lock
 from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
 
 _EDIT_THREADS = 3
 _SWITCH_SECONDS = 0.0002
@@ -23,18 +27,39 @@ class Threads(NamedTuple):
 
 @contextmanager
 def threads() -> Iterator[Threads]:
-    """Also tunes the interpreter, until the audit ends."""
-    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
-    # Every socket or database call makes the loop wait one such interval for a busy thread.
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    # Libraries and jobs make millions of lasting objects, which each full collection visits.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     pools = Threads(*map(ThreadPoolExecutor, (1, 1, _EDIT_THREADS), Threads._fields))
+    with _tuned():
+        try:
+            yield pools
+        finally:
+            # The others may be waiting for edits, so those are called off first.
+            for pool in reversed(pools):
+                pool.shutdown(cancel_futures=True)
+
+
+_tuning, _undo, _audits = Lock(), ExitStack(), 0
+
+
+@contextmanager
+def _tuned() -> Iterator[None]:
+    """Settings of the whole process, from the start of its first audit to the end of its last."""
+    global _audits
+    with _tuning:
+        if not _audits:
+            _undo.callback(sys.setswitchinterval, sys.getswitchinterval())
+            _undo.callback(gc.set_threshold, *gc.get_threshold())
+            # Every socket or database call makes the loop wait one such interval for a busy thread.
+            sys.setswitchinterval(_SWITCH_SECONDS)
+            # Libraries and jobs make millions of lasting objects, and a full collection visits all.
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            # The searches' matrices are small: more threads only spin, and round by their number.
+            import_module("scipy.linalg")  # It brings a BLAS of its own.
+            _undo.enter_context(threadpool_limits(1, "blas"))
+        _audits += 1
     try:
-        yield pools
+        yield
     finally:
-        # The others may be waiting for edits, so those are called off first.
-        for pool in reversed(pools):
-            pool.shutdown(cancel_futures=True)
-        sys.setswitchinterval(interval)
-        gc.set_threshold(*thresholds)
+        with _tuning:
+            _audits -= 1
+            if not _audits:
+                _undo.close()

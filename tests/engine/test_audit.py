@@ -1,12 +1,14 @@
 """Whole audits through the Python API."""
 
 import json
+import shlex
 from dataclasses import replace
 
 import pytest
 
 from auditor import InputError, audit
 from auditor.connectors.base import Answer, Connector, Facts, Price, Refusal, RefusedError
+from auditor.data.labels import parse_label_map
 from auditor.edits.space import Edit, apply
 from tests.counting import Model, found, rows, serving
 
@@ -187,3 +189,26 @@ def test_wrong_input_is_refused_before_any_query(options, message):
     with pytest.raises(InputError, match=message):
         audit(target, rows(), **options)
     assert target.queries == []
+
+
+def test_a_baseline_brings_its_verdicts(tmp_path):
+    first = audit(Model(), rows(), out=tmp_path, **TYPOS).targets[0].findings
+    (tmp_path / "verdicts.json").write_text(
+        json.dumps({"format": 1, "verdicts": {first[0].id: False}})
+    )
+    reviewed = audit(Model(), rows(), out=tmp_path, **TYPOS)
+    (tmp_path / "verdicts.json").unlink()
+    gated = audit(Model(), rows(), baseline=tmp_path)
+    assert gated.verdicts == {first[0].id: False} and found(gated) == found(reviewed)
+
+
+def test_a_few_refusals_of_everything_give_their_reason():
+    [target] = audit(Own(lambda query: Refusal("no such key")), rows(5), **TYPOS).targets
+    assert "no such key" in target.problem
+
+
+def test_the_reports_command_keeps_a_label_map_whole():
+    data = [(text, f"{label}, or =") for text, label in rows()]
+    label_map = {f"{label}, or =": label for label in ("positive", "negative")}
+    words = shlex.split(audit(Model(), data, label_map=label_map, **TYPOS).command)
+    assert parse_label_map(words[words.index("--label-map") + 1]) == label_map

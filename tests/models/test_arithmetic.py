@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 import transformers
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 from auditor.connectors import int8
 from auditor.connectors.hf_batches import Batcher
+from auditor.connectors.hf_cores import spread
 from auditor.connectors.hf_packing import pack
 from tests.models import tiny
 
@@ -100,3 +103,15 @@ def test_batches_shrink_after_running_out_of_memory_and_stay_small(error):
     assert sizes == [16, 8, 4, 4, 4, 4]
     with pytest.raises(RuntimeError):
         batcher.run(forward, {"input_ids": [[1] * 9]})
+
+
+def test_each_core_gets_one_batch_and_other_threads_keep_all_cores():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        seen = spread(CPU, lambda item: (item, torch.get_num_threads()), range(7))
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+    assert seen == [(item, 1) for item in range(7)]
