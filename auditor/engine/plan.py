@@ -55,12 +55,13 @@ def make_plan(
     transfer = int(queries * _TRANSFER_SHARE) * transfers
     triggers = int(queries * (_TRIGGER_SHARE if checks else 0.8)) * wants_triggers
     for_examples = queries - transfer - triggers
-    effort = _mean_effort(settings, mean_words)
-    if supply:
+    effort, editable = _mean_effort(settings, mean_words), 1.0
+    if any(supply):
         effort = max(1.0, fmean(min(effort, 2**edits - 1) for edits in supply))
+        editable = max(0.5, fmean(edits > 0 for edits in supply))
     wanted = settings.examples or for_examples / (1 + checks * effort)
-    # However many are asked for, each needs its first label, a query and a confirmation.
-    examples = min(rows, max(1, min(int(wanted), for_examples // (1 + 2 * checks))))
+    # However many are asked for, each needs its first label, and an edit needs two queries.
+    examples = min(rows, max(1, int(min(wanted, for_examples / (1 + 2 * checks * editable)))))
     if wants_triggers:
         triggers += max(0, for_examples - examples * at_most)
     return Plan(examples, triggers, transfer, most, queries)

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -32,3 +33,23 @@ def test_a_plan_fits_its_budget(queries, checks, rows):
     )
     assert 1 <= plan.examples <= rows
     assert plan.examples + plan.triggers + plan.transfer <= queries
+
+
+@quick
+@given(
+    st.integers(1, 10**5),
+    st.sets(st.sampled_from(CHECKS), min_size=1),
+    st.lists(st.integers(0, 50), max_size=64),
+    st.sampled_from([None, 1, 30]),
+    st.sampled_from(["guided", "tde"]),
+)
+def test_knowing_the_supply_never_shrinks_the_sample(queries, checks, supply, limit, search):
+    chosen = Settings(checks=sorted(checks), per_example=limit, search=search)
+    plan = partial(make_plan, chosen, queries, rows=10**6, mean_words=20, transfers=False)
+    assert plan().examples <= plan(supply=supply).examples <= max(1, queries - plan().triggers)
+
+
+def test_texts_with_nothing_to_edit_leave_their_queries_to_more_examples():
+    plan = partial(make_plan, Settings(checks="synonyms"), 5000, rows=10**6, mean_words=20)
+    assert plan(transfers=False, supply=[0, 0, 0, 1, 4]).examples == 2500
+    assert plan(transfers=False, supply=[0] * 5).examples == plan(transfers=False).examples
