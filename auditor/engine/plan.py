@@ -22,7 +22,6 @@ class Plan:
     examples: int
     triggers: int
     transfer: int
-    max_effort: int
     queries: int
     """The most that the whole plan can ask."""
 
@@ -50,7 +49,7 @@ def make_plan(
     if queries is None:
         examples = min(rows, settings.examples or DEFAULT_EXAMPLES)
         triggers, transfer = _UNBUDGETED_SHARE * wants_triggers, _UNBUDGETED_SHARE * transfers
-        return Plan(examples, triggers, transfer, most, examples * at_most + triggers + transfer)
+        return Plan(examples, triggers, transfer, examples * at_most + triggers + transfer)
 
     transfer = int(queries * _TRANSFER_SHARE) * transfers
     triggers = int(queries * (_TRIGGER_SHARE if checks else 0.8)) * wants_triggers
@@ -64,7 +63,7 @@ def make_plan(
     examples = min(rows, max(1, int(min(wanted, for_examples / (1 + 2 * checks * editable)))))
     if wants_triggers:
         triggers += max(0, for_examples - examples * at_most)
-    return Plan(examples, triggers, transfer, most, queries)
+    return Plan(examples, triggers, transfer, queries)
 
 
 def min_effort(settings: Settings, even: int) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -10,19 +10,16 @@ from typing import Any
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.data.labels import LabelMatch
-from auditor.edits.space import Space
 from auditor.engine.asker import Asker
 from auditor.engine.brief import LEARNING_ROWS, Brief
-from auditor.engine.check import REFUSED, UNFINISHED, CheckRun
-from auditor.engine.findings import Findings
-from auditor.engine.first_labels import HANDFUL, FirstLabels, query_of
+from auditor.engine.check import REFUSED, UNFINISHED
+from auditor.engine.edit_checks import EditChecks
+from auditor.engine.first_labels import HANDFUL, FirstLabels
 from auditor.engine.oracle import Oracle
-from auditor.engine.plan import Plan, min_effort
+from auditor.engine.plan import Plan
 from auditor.engine.scheduler import Job, Scheduler
 from auditor.engine.spaces import Spaces
 from auditor.engine.threads import Threads
-from auditor.engine.trial import Search, Terms
-from auditor.searches import searches_for
 from auditor.triggers import TriggerResults, find_triggers
 
 MISCLASSIFIED = "misclassified"
@@ -31,6 +28,7 @@ _OPENING_ROWS = 32
 _OPENING_CHARS = 5000
 _OPENING_LABELS = 64
 _OPENING_QUERIES = 64
+_KNOWN_CHARS = 1_000_000
 _ENOUGH_TO_SEE_TWO_LABELS = 20
 
 
@@ -47,8 +45,8 @@ class Run:
         forfeited: int,
         dismissed: frozenset[str],
     ) -> None:
-        self.brief, self._spaces, self._dismissed = brief, spaces, dismissed
-        self._settings, self._aside = brief.settings, threads.aside
+        self.brief, self._settings, self._aside = brief, brief.settings, threads.aside
+        self._edits = EditChecks(brief, spaces, threads.aside, dismissed)
         self._queries = brief.planned_queries(forfeited)
         self.plan = brief.plan(self._queries, brief.absent)
         self.scheduler = Scheduler(
@@ -57,7 +55,7 @@ class Run:
         self.first = FirstLabels(brief.target, self.scheduler)
         self.match = LabelMatch({}, set(), set())
         self.sample: list[Example] = []
-        self.checks: dict[str, CheckRun] = {}
+        self.checks = self._edits.begun
         self.triggers = TriggerResults()
         self._rows: list[Example] = []
 
@@ -70,8 +68,8 @@ class Run:
             return
         # A target that does not answer should fail before the language models load.
         await self.first.ask(self.sample[:HANDFUL])
-        opening = self._opening_rows()
-        supply = self._aside.submit(self._supply, opening)
+        opening = _within(self.sample[:_OPENING_ROWS], _OPENING_CHARS)
+        supply = self._aside.submit(self._edits.supply, opening)
         await self.first.ask(self.sample[:_OPENING_LABELS])
         self._draw(plan_for(await asyncio.wrap_future(supply)))
         await self._open(opening)
@@ -106,16 +104,6 @@ class Run:
         asker = Asker(queries)
         return Job(work(asker), asker.claim)
 
-    def _space(self, check: str, example: Example) -> Space:
-        return self._spaces.get(check, example.text, self._visible_chars(example))
-
-    def _prefetch(self, examples: Iterable[Example]) -> None:
-        for example in examples:
-            self._spaces.prefetch(example.text, self._visible_chars(example))
-
-    def _visible_chars(self, example: Example) -> int:
-        return self.brief.target.connector.visible_chars(query_of(example))
-
     def _draw(self, plan: Plan) -> None:
         """A larger plan's sample begins with a smaller one's."""
         brief, absent, self.plan = self.brief, self.match.absent, plan
@@ -129,18 +117,6 @@ class Run:
         sampled = set(self.sample)
         self._rows = [self._renamed(row) for row in drawn if row not in sampled]
 
-    def _opening_rows(self) -> list[Example]:
-        rows = self.sample[:_OPENING_ROWS]
-        ends = accumulate(len(row.text) for row in rows)
-        return [row for row, end in zip(rows, ends, strict=True) if end <= _OPENING_CHARS]
-
-    def _supply(self, rows: list[Example]) -> list[int]:
-        """The number of edits in each check of these rows."""
-        if self._spaces.cluster:  # Local threads would each load the word lists.
-            self._prefetch(rows)
-        spaces = [self._space(check, row) for row in rows for check in self._settings.edit_checks]
-        return [sum(len(slot.options) for slot in space.slots) for space in spaces]
-
     def _renamed(self, example: Example) -> Example:
         return example._replace(label=self.reference(example))
 
@@ -153,68 +129,28 @@ class Run:
     def _left_for_edits(self) -> int:
         return self.scheduler.left - self.plan.triggers - self.plan.transfer
 
-    async def _open(self, rows: list[Example]) -> None:
-        """A few queries before a large sample is labelled, so that findings show early.
+    def _known(self) -> list[Example]:
+        """The target's first answers, and the labelled rows outside the sample."""
+        answered = self.first.results.items()
+        known = [e._replace(label=r.label) for e, r in answered if isinstance(r, Answer)]
+        return known + _within([row for row in self._rows if row.label is not None], _KNOWN_CHARS)
 
-        Other searches than `guided`, and any under the papers' rules, take too long over one.
-        """
-        right, _ = self.testable()
-        names = [name for name, rules in self._spaces.rules.items() if rules.for_readers]
-        large = len(self.sample) > 2 * _OPENING_LABELS
-        if large and self._settings.search == "guided" and right and len(self.labels_seen()) > 1:
-            searches = await self.scheduler.compute(lambda: self._searches(names, right))
-            jobs = [
-                self._check(name).job(row, right[row], search)
-                for row in rows
-                if row in right
-                for name, search in searches.items()
-            ]
+    async def _open(self, rows: list[Example]) -> None:
+        """A few queries before a large sample is labelled, so that findings show early."""
+        if len(self.sample) > 2 * _OPENING_LABELS and len(self.labels_seen()) > 1:
+            jobs = partial(self._edits.opening_jobs, rows, self.testable()[0], self._known())
             share = min(_OPENING_QUERIES, (self._left_for_edits() - len(self.sample)) // 8)
-            await self.scheduler.run(jobs, keep=self.scheduler.left - share)
+            scheduler = self.scheduler
+            await scheduler.run(await scheduler.compute(jobs), keep=scheduler.left - share)
 
     def _jobs(self) -> list[Job]:
         right, _ = self.testable()
-        settings, baseline, plan = self._settings, self.brief.baseline, self.plan
-        self._prefetch(right)
-        searches = self._searches(settings.edit_checks if right else [], right)
-        even = self._left_for_edits() // max(1, len(right) * len(searches))
-        for name in settings.edit_checks:
-            earlier = baseline.checks.get(name) if baseline else None
-            owed = max(1, min(earlier.min_effort, even)) if earlier else min_effort(settings, even)
-            self._check(name).terms.min_effort = owed
-        jobs = [
-            self.checks[name].job(example, first, search)
-            for example, first in right.items()
-            for name, search in searches.items()
-            if not self.checks[name].flipped(example)
-        ]
-        if "triggers" in settings.checks and right:
+        jobs = self._edits.jobs(self._left_for_edits(), right, self._known())
+        if "triggers" in self._settings.checks and right:
             # After the first findings, and early enough to compute while requests are in flight.
-            share = min(plan.triggers, self.scheduler.left - plan.transfer)
+            share = min(self.plan.triggers, self.scheduler.left - self.plan.transfer)
             jobs.insert(len(jobs) // 2, self.share(share, self._find_triggers))
         return jobs
-
-    def _check(self, name: str) -> CheckRun:
-        if name not in self.checks:
-            settings, target = self._settings, self.brief.target
-            terms = Terms(
-                check=name,
-                seed=settings.seed,
-                min_effort=1,
-                max_effort=self.plan.max_effort,
-                for_readers=self._spaces.rules[name].for_readers,
-                confirm=target.needs_confirming,
-                approximate=target.facts.approximate,
-                dismissed=self._dismissed,
-            )
-            findings = Findings(self._aside, perplexity=settings.perplexity and name == "synonyms")
-            self.checks[name] = CheckRun(terms, partial(self._space, name), findings)
-        return self.checks[name]
-
-    def _searches(self, checks: list[str], right: dict[Example, Answer]) -> dict[str, Search]:
-        answered = self.first.results.items()
-        known = [e._replace(label=r.label) for e, r in answered if isinstance(r, Answer)]
-        return searches_for(checks, self._settings.search, right, known, self._rows)
 
     async def _find_triggers(self, asker: Asker) -> None:
         await find_triggers(
@@ -229,3 +165,8 @@ class Run:
             max_chars=self.brief.facts.max_chars,
             grammar_url=self._settings.grammar_url,
         )
+
+
+def _within(rows: list[Example], chars: int) -> list[Example]:
+    ends = accumulate(len(row.text) for row in rows)
+    return [row for row, end in zip(rows, ends, strict=True) if end <= chars]

@@ -12,32 +12,21 @@ if TYPE_CHECKING:
 NAMES = ("guided", "tde", "hla", "hqa", "lime", "greedy")
 """Each is a module here. All but `guided`, which learns across examples, have a `search`."""
 
-_LEARNING_CHARS = 1_000_000
-
 
 def searches_for(
     checks: Sequence[str],
     search: "str | Search",
     firsts: "Mapping[Example, Answer]",
-    answered: "Sequence[Example]",
-    rows: "Sequence[Example]",
+    known: "Sequence[Example]",
 ) -> "dict[str, Search]":
-    """Each check's search of the examples in `firsts`.
-
-    `guided` learns from the `answered` examples, which carry the target's labels, and from the
-    `rows` outside the sample, where the data labels them.
-    """
+    """Each check's search of the examples in `firsts`. `guided` learns from `known` labels."""
     if not isinstance(search, str):
         return dict.fromkeys(checks, search)
-    if search != "guided" or not checks:
-        return {check: import_module(f"{__name__}.{search}").search for check in checks}
+    if search != "guided":
+        return dict.fromkeys(checks, import_module(f"{__name__}.{search}").search)
     from auditor.searches.guided import Guided
     from auditor.surrogate import Surrogate
 
-    known, chars = list(answered), 0
-    for row in rows:
-        if row.label is not None and (chars := chars + len(row.text)) <= _LEARNING_CHARS:
-            known.append(row)
     labels = [str(row.label) for row in known]
     surrogate = Surrogate(sorted(set(labels))).fit([row.text for row in known], labels)
     return {check: Guided(surrogate, firsts).search for check in checks}
