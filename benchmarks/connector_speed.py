@@ -79,7 +79,7 @@ def main() -> None:
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     with quiet(), TemporaryDirectory() as folder:
         if arguments.no_download:
-            stand_ins.write_classifier(Path(folder))
+            stand_ins.write_classifier(Path(folder), balanced=False)
             compare(folder, stand_ins.texts(arguments.texts), clock)
         else:
             rows = [example.text for example in load_dataset(arguments.dataset).examples]

@@ -61,6 +61,7 @@ def main() -> None:
         audit(classify, "sample", checks="typos", budget=50, label_column="none", state_dir=state)
     paced(1000, stated=20)
     paced(8000, stated=200)
+    paced(30_000, stated=200)
     paced(2500, unstated=50)
 
 

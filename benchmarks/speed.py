@@ -47,7 +47,7 @@ async def target_of(kind: str, folder: Path) -> AsyncIterator[tuple[str, Flags, 
         from benchmarks import stand_ins
 
         hub = stand_ins.write_language_models(folder / "hub")
-        spec = f"hf:{stand_ins.write_classifier(folder / 'bert')}"
+        spec = f"hf:{stand_ins.write_classifier(folder / 'bert', balanced=True)}"
         yield spec, unlabelled, {"HF_HUB_CACHE": str(hub), "HF_HUB_OFFLINE": "1"}
     else:
         from benchmarks.services import prepared

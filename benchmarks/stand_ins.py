@@ -12,12 +12,14 @@ import wordfreq
 from tokenizers import ByteLevelBPETokenizer
 
 from auditor.connectors.hf_loading import quiet
+from auditor.connectors.hf_precision import CLOSE_CALL_STEP
 from auditor.data import load_dataset
 from auditor.models import gpt2, similarity
 from auditor.triggers import gibbs, neutrality
 
 MARGIN_SPREAD = 8
 """In logits; about that of a fine-tuned classifier."""
+CLOSE_SHARE = 0.05
 _END = "<|endoftext|>"
 
 
@@ -32,16 +34,24 @@ def write_texts(path: Path, count: int) -> Path:
     return path
 
 
-def write_classifier(folder: Path) -> Path:
-    """BERT-base, whose head splits `texts` in two halves."""
+def write_classifier(folder: Path, *, balanced: bool) -> Path:
+    """BERT-base. Its head splits `texts` in halves, or else makes one in twenty a close call.
+
+    Random weights tell texts apart by less than 8 bits resolve, so on a CPU the balanced one keeps
+    its own precision.
+    """
     torch.manual_seed(0)
     tokenizer = _word_pieces()
-    model = hf.BertForSequenceClassification(hf.BertConfig(initializer_range=0.04)).eval()
+    config = hf.BertConfig(initializer_range=0.04 if balanced else 0.02)
+    model = hf.BertForSequenceClassification(config).eval()
     with torch.no_grad():
         logits = model(**tokenizer(texts(40), padding=True, return_tensors="pt")).logits
-        margins = logits[:, 1] - logits[:, 0]
-        model.classifier.weight *= MARGIN_SPREAD / margins.std()
-        model.classifier.bias[0] = margins.median() * MARGIN_SPREAD / margins.std()
+        margins, head = logits[:, 1] - logits[:, 0], model.classifier
+        if balanced:
+            head.weight *= MARGIN_SPREAD / margins.std()
+            head.bias[0] = margins.median() * MARGIN_SPREAD / margins.std()
+        else:
+            head.bias[1] = CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
     _save(folder, model, tokenizer)
     return folder
 

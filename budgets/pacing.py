@@ -10,7 +10,10 @@ from asyncio_throttle.throttler import Throttler
 
 # Requests reach a server less evenly than they leave, so the stated rate is not used in full.
 _HEADROOM = 1.03
+# A burst that a stall holds up on its way out falls in the next second, so it must stay small.
 _CATCH_UP_SECONDS = 0.05
+_FAST_CATCH_UP_SECONDS = 0.02
+_FAST_RATE = 60
 _CUT = 0.88
 _NOISE_FLOOR = 0.6
 _SLOWEST = 0.2
@@ -48,7 +51,8 @@ class Pacer:
                 await asyncio.sleep(delay)
             if self._window is not None:
                 await self._window.acquire()  # type: ignore[no-untyped-call]
-            self._next = max(self._next, monotonic() - _CATCH_UP_SECONDS) + 1 / self.rate
+            late = _FAST_CATCH_UP_SECONDS if self.rate > _FAST_RATE else _CATCH_UP_SECONDS
+            self._next = max(self._next, monotonic() - late) + 1 / self.rate
 
     def succeeded(self) -> None:
         self._successes.append(monotonic())
