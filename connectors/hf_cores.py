@@ -18,12 +18,12 @@ _GPU = RLock()
 def spread(
     device: torch.device, work: Callable[[Item], Output], items: Sequence[Item]
 ) -> list[Output]:
-    """`work` on each item, in order. Too few to fill the cores get torch's own threads."""
+    """`work` on each item, in order. Each gets one thread, so that it rounds alike in any call."""
     if device.type != "cpu":
         with _GPU:  # One batch at a time bounds the memory, and MPS is not safe across threads.
             return [work(item) for item in items]
     cores = torch.get_num_threads()
-    if cores == 1 or 4 * len(items) < cores:
+    if cores == 1:
         return [work(item) for item in items]
     return list(_pool(cores).map(work, items))
 
