@@ -20,8 +20,9 @@ from auditor.connectors.base import Answer, Connector, Query, Refusal
 from auditor.connectors.hf_loading import best_device, quiet
 from auditor.data import load_dataset
 from benchmarks import stand_ins
+from benchmarks.victims import FROM_HUB
 
-MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MODEL = FROM_HUB["distilbert_sst2"]
 PIPELINE_BATCH = 32
 ROUNDS = 3
 

@@ -21,8 +21,9 @@ from auditor.budgets.store import Store
 from auditor.reports import read_report
 from benchmarks import loopback
 from benchmarks.files import WORK, fill_cache, train_rows
+from benchmarks.victims import FROM_HUB
 
-DISTILBERT = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+DISTILBERT = f"hf:{FROM_HUB['distilbert_sst2']}"
 NO_QUOTA = {"rate": 1_000_000}
 TARGETS = """TARGET is distilbert, python (an instant function), url (an instant server), quota (a
 slow server at 10 requests a second), random (BERT-base and all language models with random
