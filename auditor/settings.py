@@ -82,6 +82,7 @@ class Settings(GateSettings):
     batch_size: Count | None = None
     max_cost: Amount | None = None
     resume: bool = False
+    reuse: bool = False
     ray: str | None = None
 
     out: Path | None = None

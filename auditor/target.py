@@ -44,10 +44,15 @@ class Target:
         return blake2b(self.facts.identity.encode(errors="replace"), digest_size=16).digest()
 
     @property
+    def deterministic(self) -> bool:
+        """Known weights that run here. Nobody's word shows that a target repeats its answers."""
+        own = self.connector.facts
+        return own.pinned and not own.remote
+
+    @property
     def needs_confirming(self) -> bool:
         """One answer is not enough to report a flip."""
-        own = self.connector.facts
-        return own.remote or own.approximate or not own.pinned
+        return self.facts.approximate or not self.deterministic
 
     async def close(self) -> None:
         if self.owned:

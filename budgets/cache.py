@@ -37,6 +37,16 @@ def generation_of(store: Store, model: bytes, target: str, *, new: bool) -> int:
     return int(newest)
 
 
+def reusable(store: Store, model: bytes) -> int:
+    """How many answers the model's newest generation holds."""
+    [count] = store.db.execute(
+        """SELECT count(*) FROM answers
+        WHERE generation = (SELECT max(id) FROM generations WHERE model = ?)""",
+        (model,),
+    ).fetchone()
+    return int(count)
+
+
 def get(store: Store, generation: int, key: bytes) -> Entry | None:
     row = store.db.execute(
         "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", (generation, key)

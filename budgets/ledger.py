@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -64,6 +65,9 @@ class Order:
     afresh: bool = False
     """Read no answer of an earlier audit."""
     resume: bool = True
+    """Go on with an unfinished audit of this key."""
+    join: bool = True
+    """Do so even while another process runs it: wait for that, and use its answers."""
 
 
 class Account:
@@ -72,40 +76,43 @@ class Account:
     def __init__(self, store: Store, order: Order, audit: int) -> None:
         self.store, self.order, self.id = store, order, audit
         self.generation = 0
-        self._lock = store.lock(f"audit-{order.key.hex()}-{audit if order.afresh else 'shared'}")
+        self._lock = store.lock(f"audit-{audit}")
         self._standing = [(name, cap) for name, cap in vars(order.caps).items() if cap is not None]
 
     @classmethod
     async def open(cls, store: Store, order: Order) -> Self:
         """Resume the unfinished audit with this key, or start one.
 
-        Where another process runs it, wait for that, then replay the same audit: two copies of
-        one command share one budget.
+        Two copies of one command that `join` share one audit, and so one budget.
         """
         with store.transaction() as db:
             last = db.execute(
                 "SELECT id, finished FROM audits WHERE key = ? ORDER BY id DESC", (order.key,)
             ).fetchone()
-            if order.resume and last is not None and last[1] is None:
-                audit = last[0]
-            else:
+            unfinished = order.resume and last is not None and last[1] is None
+            account = cls(store, order, last[0]) if unfinished else None
+            if account is None or not (account._take() or order.join):
                 generation = cache.generation_of(store, order.model, order.target, new=order.afresh)
                 [audit] = db.execute(
                     """INSERT INTO audits (key, target, dataset, generation, budget, started)
                     VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
                     (order.key, order.target, order.dataset, generation, order.budget, time.time()),
                 ).fetchone()
-        account = cls(store, order, audit)
-        while True:
-            try:
-                account._lock.acquire(blocking=False)
-                break
-            except Timeout:
-                await asyncio.sleep(0.1)
+                account = cls(store, order, audit)
+                account._take()
+        while not account._take():
+            await asyncio.sleep(0.1)
         [account.generation] = store.db.execute(
-            "SELECT generation FROM audits WHERE id = ?", (audit,)
+            "SELECT generation FROM audits WHERE id = ?", (account.id,)
         ).fetchone()
         return account
+
+    def _take(self) -> bool:
+        """Hold the audit's lock, unless someone else does."""
+        with suppress(Timeout):
+            if not self._lock.is_locked:
+                self._lock.acquire(blocking=False)
+        return self._lock.is_locked
 
     @property
     def row(self) -> Row:

@@ -74,7 +74,8 @@ def _run() -> _Parser:
         usage="audit --target T --dataset D [--budget N] [options]",
         epilog=_OTHER_COMMANDS,
     )
-    _target_flags(parser, budget="required if a target is remote")
+    add = _target_flags(parser, budget="required if a target is remote")
+    add("--reuse", action="store_true", help="your word that the target is as it was last time")
     add = parser.add_argument_group("data").add_argument
     add(
         "--dataset",
@@ -121,7 +122,7 @@ def _run() -> _Parser:
     return parser
 
 
-def _target_flags(parser: _Parser, *, budget: str) -> None:
+def _target_flags(parser: _Parser, *, budget: str) -> Any:
     add = parser.add_argument_group("target and budget").add_argument
     add(
         "--target",
@@ -141,6 +142,7 @@ def _target_flags(parser: _Parser, *, budget: str) -> None:
     add("--batch-size", metavar="N", help="texts in a request")
     add("--config", metavar="FILE", help="named targets and gates (audit.toml)")
     _state_flag(add)
+    return add
 
 
 def _state_flag(add: Any) -> None:
