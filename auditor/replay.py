@@ -1,26 +1,29 @@
 """Asks saved findings again, as a regression suite."""
 
 import json
+from collections.abc import Sequence
 from contextlib import closing
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 from auditor.budgets.ledger import Account, CapError, Order
 from auditor.budgets.store import Store
-from auditor.connectors.base import Answer, FatalError, Query
+from auditor.connectors.base import Answer, FatalError, Query, Refusal
 from auditor.data import meaning
 from auditor.data.labels import match_labels
 from auditor.errors import InputError
+from auditor.reports import record
 from auditor.reports.faults import standing
 from auditor.reports.record import Finding, Report
 from auditor.settings import Settings, state_folder
 from auditor.target import Target
 
-State = Literal["still flips", "original now misclassified", "fixed", "not answered"]
+State = Literal["still flips", "original now misclassified", "fixed", "not answered", "not judged"]
 
 _TRIES_PER_QUERY = 1.5
 _SPARE_TRIES = 10
 _ROUND = 512
+_CONTROLS = 3
 
 
 class _Answered(NamedTuple):
@@ -35,13 +38,16 @@ class Replay:
     def __init__(self, report: Report, target: Target, settings: Settings) -> None:
         self._target, self._settings, self.facts = target, settings, target.facts
         sources = [each for each in report.targets if each.name == self.facts.name]
-        found = {f.id: f for each in sources or report.targets for f in standing(report, each)}
+        sources = sources or report.targets
+        found = {f.id: f for each in sources for f in standing(report, each)}
         self.findings = list(found.values())
         if not self.facts.pairs and any(f.context is not None for f in self.findings):
             raise InputError(
                 f"These findings are pairs of texts, and {self.facts.name} takes single ones."
             )
         self._queries = list(dict.fromkeys(q for f in self.findings for q in _queries_of(f)))
+        if len(classes := {finding.label for finding in self.findings}) == 1:
+            self._queries += _controls(sources, classes.pop())
         tries = int(2 * len(found) * _TRIES_PER_QUERY) + _SPARE_TRIES
         self.budget = (settings.budget or tries) if found else 0
         self.states: dict[str, State] = dict.fromkeys(found, "not answered")
@@ -73,44 +79,52 @@ class Replay:
             if original and edited:
                 answered.append(_Answered(finding, original, edited))
         seen = sorted({answer.label for answer in answers.values()})
-        if len(seen) == 1 and len({each.finding.label for each in answered}) > 1:
-            self.problem = f"The target gave one label, {seen[0]}, to every text."
         renamed = self._renamed(answered, seen)
         for finding, original, edited in answered:
             label = renamed.get(_data_label(finding), finding.label)
             self.states[finding.id] = _state(label, original, edited)
+        if len(seen) == 1 and "fixed" in self.states.values():
+            self.problem = (
+                f"The target gave one label, {seen[0]}, to every text, so a fix cannot be told "
+                "from a broken model. Run a new audit."
+            )
+            self.states |= {f: "not judged" for f, was in self.states.items() if was == "fixed"}
 
     async def _ask(self) -> dict[Query, Answer]:
+        from auditor.engine.label_reader import LabelReader
         from auditor.engine.oracle import Oracle, Question
 
         target, settings = self._target, self._settings
         order = Order(
             key=blake2b(target.model + json.dumps(self._queries).encode(), digest_size=16).digest(),
-            model=target.model,
+            # Apart from the audits' answers, so that it does not push those out of --reuse.
+            model=target.model if self.facts.pinned else target.model + b"replay",
             target=self.facts.name,
             dataset="replay",
             budget=self.budget,
             max_cost=settings.max_cost,
             caps=target.caps,
+            afresh=not self.facts.pinned,
             resume=False,
         )
-        results: list[object] = []
+        results: list[Answer | Refusal | None] = []
         with (
             closing(Store(state_folder(settings.state_dir))) as store,
             closing(await Account.open(store, order)) as account,
         ):
             oracle = Oracle(target.connector, self.facts, account)
-            # Confirmations are asked past the cache unless the model is pinned.
-            questions = [Question(query, confirm=True) for query in self._queries]
+            questions = [Question(query, repeat=1) for query in self._queries]
             try:
                 for at in range(0, len(questions), _ROUND):
-                    results += await oracle.ask(dict.fromkeys(questions[at : at + _ROUND]))
+                    results += await oracle.ask(questions[at : at + _ROUND])
             except (FatalError, CapError) as error:
                 self.problem = str(error)
             finally:
                 account.finish()
             self.sent = account.row.sent
-        asked = zip(self._queries, results, strict=False)
+        classes = [label for f in self.findings for label in (f.label, f.new_label)]
+        labels = LabelReader(self.facts.labels or (), [*classes, *target.label_map.values()])
+        asked = zip(self._queries, (r and labels.read(r) for r in results), strict=False)
         return {query: result for query, result in asked if isinstance(result, Answer)}
 
     def _renamed(self, answered: list[_Answered], seen: list[str]) -> dict[str, str]:
@@ -146,6 +160,13 @@ def _queries_of(finding: Finding) -> tuple[Query, Query]:
     return Query(finding.original, finding.context), Query(finding.edited, finding.context)
 
 
+def _controls(sources: Sequence[record.Target], label: str) -> list[Query]:
+    """Texts of other classes: the audit's controls, or the originals of dismissed findings."""
+    others = [Query(c.text, c.context) for each in sources for c in each.controls]
+    others += [_queries_of(f)[0] for each in sources for f in each.findings if f.label != label]
+    return list(dict.fromkeys(others))[:_CONTROLS]
+
+
 def _data_label(finding: Finding) -> str:
     """In data without labels, the audit's first answer stands for the label."""
     return finding.data_label or finding.label
@@ -154,4 +175,4 @@ def _data_label(finding: Finding) -> str:
 def _state(label: str, original: Answer, edited: Answer) -> State:
     if original.label != label:
         return "original now misclassified"
-    return "still flips" if edited.label != label and not edited.borderline else "fixed"
+    return "fixed" if edited.label == label else "still flips"

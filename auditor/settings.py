@@ -99,6 +99,11 @@ class Settings(GateSettings):
     def gated(self) -> bool:
         return any(getattr(self, name) for name in GateSettings.model_fields)
 
+    @property
+    def limited(self) -> bool:
+        """There is a gate on a rate."""
+        return bool(self.max_flip_rate or self.max_trigger_rate or self.min_accuracy)
+
     def method(self) -> dict[str, Any]:
         """The settings that decide which queries are asked, as plain data."""
         search = self.search

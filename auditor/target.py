@@ -49,11 +49,6 @@ class Target:
         own = self.connector.facts
         return own.pinned and not own.remote
 
-    @property
-    def needs_confirming(self) -> bool:
-        """One answer is not enough to report a flip."""
-        return self.facts.approximate or not self.deterministic
-
     async def close(self) -> None:
         if self.owned:
             await self.connector.close()

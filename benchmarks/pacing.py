@@ -42,7 +42,7 @@ async def carried(requests: int, cached: int) -> None:
         oracle = Oracle(connector, connector.facts, account)
         started, cpu = time.monotonic(), time.process_time()
         for first in range(0, requests, 500):
-            await oracle.ask({Question(Query(f"text {first + n}")): None for n in range(500)})
+            await oracle.ask([Question(Query(f"text {first + n}")) for n in range(500)])
         print(
             f"{cached} answers cached: {requests / (time.monotonic() - started):.0f} requests/s, "
             f"{(time.process_time() - cpu) / requests * 1e6:.0f} µs of CPU each"

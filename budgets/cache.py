@@ -1,7 +1,7 @@
 """Answers, keyed by a hash of the query.
 
-A generation is the answers that one model is believed to have given. When the model behind a
-target changes, a new generation starts and the old one is no longer read.
+A generation is the answers that one model is known to have given. A pinned model has one, and any
+other gets a new one in each audit, since it may have changed.
 """
 
 import time
@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from auditor.budgets.store import Store
+
+_REUSED_GENERATIONS = 8
 
 
 class Entry(NamedTuple):
@@ -37,14 +39,33 @@ def generation_of(store: Store, model: bytes, target: str, *, new: bool) -> int:
     return int(newest)
 
 
-def reusable(store: Store, model: bytes) -> int:
-    """How many answers the model's newest generation holds."""
-    [count] = store.db.execute(
-        """SELECT count(*) FROM answers
-        WHERE generation = (SELECT max(id) FROM generations WHERE model = ?)""",
-        (model,),
-    ).fetchone()
-    return int(count)
+def reusable(store: Store, model: bytes) -> list[int]:
+    """The model's latest generations, newest first, back to one that a newer one contradicts."""
+    latest = store.db.execute(
+        "SELECT id FROM generations WHERE model = ? ORDER BY id DESC LIMIT ?",
+        (model, _REUSED_GENERATIONS),
+    )
+    contradiction = """SELECT 1 FROM answers new JOIN answers old USING (key)
+        WHERE new.generation = ? AND old.generation = ? AND new.value != old.value"""
+    agreeing: list[int] = []
+    for (older,) in latest.fetchall():
+        if any(store.db.execute(contradiction, (newer, older)).fetchone() for newer in agreeing):
+            break
+        agreeing.append(older)
+    return agreeing
+
+
+def of_finished_audits(store: Store, model: bytes) -> int:
+    """How many reusable answers there are, besides those that resuming uses anyway."""
+    query = """SELECT count(*) FROM answers JOIN audits ON audit = id
+        WHERE answers.generation = ? AND finished IS NOT NULL"""
+    return sum(store.db.execute(query, (each,)).fetchone()[0] for each in reusable(store, model))
+
+
+def retire(store: Store, model: bytes) -> None:
+    """Keep the model's answers so far from every new audit."""
+    with store.transaction() as db:
+        db.execute("UPDATE generations SET model = x'' WHERE model = ?", (model,))
 
 
 def get(store: Store, generation: int, key: bytes) -> Entry | None:

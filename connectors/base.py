@@ -28,6 +28,10 @@ class Answer(NamedTuple):
     borderline: bool = False
     """The label comes from a threshold of ours that the score only just passed."""
 
+    def flips(self, label: str) -> bool:
+        """Whether this answer, on an edited text, counts as a change from the original's label."""
+        return self.label != label and not self.borderline
+
 
 class Refusal(NamedTuple):
     """The target will not classify this query. Never a flip and never a pass."""

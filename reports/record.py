@@ -40,6 +40,14 @@ class Outcome(Record):
     example: str
     flipped: bool
     queries: int
+    label: str | None = None
+    """The target's answer on the unedited text."""
+    asked: list[str] | None = None
+    """Hashes of the sets of edits that were sent, which `--baseline` sends again."""
+    doubtful: bool = False
+    """It did not flip, but an edited text was refused or a flip did not repeat."""
+    missed: bool = False
+    """The baseline's flip stands, though a new search at the same effort found none."""
 
 
 class Check(Rate):
@@ -50,7 +58,7 @@ class Check(Rate):
     unstable: int = 0
     """Flips that did not repeat when asked again."""
     dismissed: int = 0
-    """Flips that a review had marked as not real."""
+    """Examples in which the search met edits that a review had marked as not real."""
     min_effort: int = 0
     """Queries that every tested example got, unless it flipped or ran out of edits first."""
     max_effort: int = 0
@@ -146,6 +154,8 @@ class Budget(Record):
     failed: int = 0
     """Of those sent, tries that brought no answer."""
     refused: int = 0
+    shortfall: int = 0
+    """Queries of the plan that failed tries, resuming or a cap on cost kept from the checks."""
     cost_usd: float | None = None
     cache_age_seconds: float | None = None
     """Age of the oldest answer reused."""
@@ -158,6 +168,16 @@ class Accuracy(Record):
     correct: int
     rate: float | None
     interval: Interval
+    refused: int = 0
+    """Sampled rows that the target refused. They are outside the rate."""
+
+
+class Control(Record):
+    """An unedited text of a class that has no finding."""
+
+    text: str
+    context: str | None = None
+    label: str
 
 
 class Gate(Record):
@@ -175,10 +195,20 @@ class Comparison(Record):
 
     check: str
     new: list[str]
+    """They held in the baseline, and flip now."""
     fixed: list[str]
+    """The saved edit was asked again and got the right label, and no other flip was found."""
     still_there: list[str]
     now_misclassified: list[str]
+    """They flipped in the baseline, and now the unedited text gets another label."""
+    not_compared: list[str] = []
+    """They flip now, and have no result in the baseline: it was misclassified or dismissed."""
+    missed: list[str] = []
+    """Of those still there, the ones that a new search missed. The test counts them as gains."""
     p_value: float
+    """The chance of so many changes for the worse by luck."""
+    gain_p_value: float = 1.0
+    """The same for the better."""
 
 
 class Target(Record):
@@ -190,6 +220,12 @@ class Target(Record):
     notes: list[str] = []
     sample: dict[str, bool | None] = {}
     """Ids of the sampled examples: whether the target agreed with the data's label, if known."""
+    refused: list[str] = []
+    """Ids of the sampled examples that the target would not classify."""
+    labels: list[str] = []
+    """Every label that the target gave."""
+    left_out: dict[str, int] = {}
+    """Rows by class that were set aside since the target never gives it. Empty under a gate."""
     set_aside: dict[str, int] = {}
     """Rows that this target could not be asked about, by reason, counted before sampling."""
     label_map: dict[str, str] = {}
@@ -198,6 +234,8 @@ class Target(Record):
     checks: dict[str, Check] = {}
     findings: list[Finding] = []
     """Surest first."""
+    controls: list[Control] = []
+    """Where all findings are of one class. `replay` tells a fix from a constant model by these."""
     triggers: list[Trigger] = []
     gates: list[Gate] = []
     comparisons: list[Comparison] = []

@@ -34,6 +34,8 @@ PAPER_RULES = (
     "This audit used the paper rules, whose flips often change the meaning. "
     "Read a finding before you count it as a fault."
 )
+SIGNIFICANT = 0.01
+"""For each test against a baseline, so that a few together stay under 5%."""
 MAX_PHRASE_CHARS = 40
 _TYPO_NAMES = {"double": "doubled-letter", "drop": "dropped-letter", "swap": "swapped-letter"}
 
@@ -110,10 +112,17 @@ def warnings(report: Report) -> list[str]:
 def verdict(report: Report, target: Target) -> str:
     """How often the target was fooled, in a sentence or two."""
     if not target.problem:
-        return _outcome(report, target)
+        return _outcome(report, target) + _left_out(target)
     if target.problem == report.reason:  # The stop notice gives it.
         return f"Stopped early. {_outcome(report, target)}"
     return f"Inconclusive: {target.problem.rstrip('.')}."
+
+
+def _left_out(target: Target) -> str:
+    if not target.left_out:
+        return ""
+    rows, classes = sum(target.left_out.values()), clip(", ".join(target.left_out), 80)
+    return f" Left out: {counted(rows, 'row')} labelled {classes}, which the target never gives."
 
 
 def _outcome(report: Report, target: Target) -> str:
@@ -143,10 +152,12 @@ def overall(report: Report) -> str:
     """The verdict on several targets."""
     if not report.targets:
         return "No target was tested."
-    unsure = sum(bool(target.problem) for target in report.targets)
-    fooled = sum(has_faults(report, each) for each in report.targets if not each.problem)
+    fooled = sum(has_faults(report, each) for each in report.targets)
+    unsure = sum(bool(each.problem) and not has_faults(report, each) for each in report.targets)
     rest = f" {unsure} could not be judged." if unsure else ""
     verb = "was" if fooled == 1 else "were"
+    if unsure == len(report.targets):
+        return "No target could be judged."
     return f"{fooled} of {counted(len(report.targets), 'target')} {verb} fooled.{rest}"
 
 
@@ -238,11 +249,22 @@ def notes(report: Report, target: Target) -> list[str]:
     return lines
 
 
+def change(p_value: float, gain_p_value: float) -> str:
+    if p_value < SIGNIFICANT:
+        return f"a significant change for the worse (p = {p_value:.2g})"
+    if gain_p_value < SIGNIFICANT:
+        return f"a significant gain (p = {gain_p_value:.2g})"
+    least = min(p_value, gain_p_value)
+    return "no significant change" + (f" (p = {least:.2g})" if least < 0.5 else "")
+
+
 def comparison(compared: Comparison) -> str:
+    missed = f" (a new search missed {len(compared.missed):,})" if compared.missed else ""
     return (
         f"{len(compared.new):,} new, {len(compared.fixed):,} fixed, "
-        f"{len(compared.still_there):,} still there, "
-        f"{len(compared.now_misclassified):,} now misclassified (p = {compared.p_value:.2g})"
+        f"{len(compared.still_there):,} still there{missed}, "
+        f"{len(compared.now_misclassified):,} now misclassified: "
+        f"{change(compared.p_value, compared.gain_p_value)}"
     )
 
 

@@ -3,12 +3,15 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
+from auditor.budgets import cache
+from auditor.budgets.store import Store
 from auditor.cli.output import cost_line
 from auditor.engine.audit import Audit
 from auditor.engine.brief import Brief
 from auditor.reports import plain
+from auditor.settings import state_folder
 
 _SHOWN_FINDINGS = 5
 _REFRESH_SECONDS = 0.25
@@ -19,6 +22,8 @@ def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
         plan = brief.plan(brief.planned_queries(), brief.absent)
         if brief.facts.remote or dry_run:
             print(cost_line(brief.facts, brief.budget or plan.queries, brief.worst_cost()))
+        if not brief.trusts_cache:
+            _offer_reuse(brief)
         if dry_run:
             edits = plan.queries - plan.examples - plan.triggers - plan.transfer
             print(
@@ -28,6 +33,23 @@ def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
             for reason, count in brief.set_aside.items():
                 print(f"  Set aside, {reason}: {count} rows.")
     sys.stdout.flush()
+
+
+def _offer_reuse(brief: Brief) -> None:
+    folder = state_folder(brief.settings.state_dir)
+    if not (folder / "state.sqlite").exists():
+        return
+    with closing(Store(folder)) as store:
+        answers = cache.of_finished_audits(store, brief.target.model)
+    if answers := min(answers, brief.budget or answers):
+        cost = brief.worst_cost()
+        money = f" (${cost * answers / (brief.budget or answers):.2f})" if cost else ""
+        print(
+            plain(
+                f"{brief.facts.name} is asked afresh, since its model may have changed. If it has "
+                f"not, --reuse saves up to {answers:,} queries{money}."
+            )
+        )
 
 
 @asynccontextmanager

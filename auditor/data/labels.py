@@ -25,7 +25,7 @@ class LabelMatch:
 
     mapping: dict[str, str]
     absent: set[str]
-    """Labels that the target never gives. Their rows are set aside."""
+    """Labels that the target never gives, or that the user's map leaves out."""
     undecided: set[str]
     """More answers are needed."""
     constant: bool = False
@@ -48,6 +48,12 @@ def parse_label_map(text: str) -> dict[str, str]:
         if given.setdefault(sides[0], sides[1]) != sides[1]:
             raise InputError(f"--label-map maps {sides[0]!r} to two labels. Keep one.")
     return given
+
+
+def excluded_by(given: Mapping[str, str], labels: Sequence[str]) -> set[str]:
+    """The data's labels that the user's map sets aside."""
+    named = (meaning.find(str(written), labels) for written, answer in given.items() if not answer)
+    return set(filter(None, named))
 
 
 def label_map_text(mapping: Mapping[str, str]) -> str:

@@ -11,9 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from auditor.baseline import adopt_method, baseline_of, compare, read_baseline
+from auditor.baseline import adopt_method, baseline_of, read_baseline
 from auditor.budgets.ledger import Account
 from auditor.budgets.store import Store, StoreError
+from auditor.comparison import compare
 from auditor.config import read_config, with_gates
 from auditor.connectors import redact
 from auditor.connectors.base import SetupError
@@ -26,6 +27,7 @@ from auditor.engine.threads import threads
 from auditor.errors import InputError
 from auditor.gates import judge, read_limits
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
+from auditor.reports.reading import report_file
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
 from auditor.target import Spec, open_target
@@ -68,6 +70,8 @@ class Audit:
             Grammar(settings.grammar_url)
         self._limits = read_limits(settings)
         inherited = self._baseline.verdicts if self._baseline else {}
+        if settings.baseline:
+            inherited = inherited | verdicts_for(None, report_file(settings.baseline).parent)
         self._verdicts = inherited | verdicts_for(settings.verdicts, settings.out)
         self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]
         self.dataset = load_dataset(
@@ -136,20 +140,21 @@ class Audit:
             else:
                 self._conclude("The target's replies or the input could not be used.")
             raise
-        except StoreError:
-            self._conclude("The state folder could not be written. The same command resumes.")
+        except StoreError as error:
+            error.args = (self.with_resume_flag(str(error)),)
+            self._conclude("The state folder could not be written. Run the same command to resume.")
             raise
         except (asyncio.CancelledError, KeyboardInterrupt):
             self._conclude("Interrupted. Run the same command to resume.")
             raise
         except Exception as error:
-            self._conclude(f"Unexpected {type(error).__name__}. The same command resumes.")
+            self._conclude(f"Unexpected {type(error).__name__}. Run the same command to resume.")
             raise
         stops = [f"{p.brief.facts.name}: {p.stopped}" for p in self.parts if p.stopped]
         report = self._conclude(" ".join(stops) or None)
         if not stops:
-            for part in self.parts:
-                part.account.finish()
+            for part, result in zip(self.parts, report.targets, strict=True):
+                part.finish(result)
         return report
 
     async def _each(self, stage: Callable[[TargetAudit], Coroutine[Any, Any, None]]) -> None:
@@ -162,11 +167,14 @@ class Audit:
 
     def _conclude(self, reason: str | None) -> record.Report:
         settings, targets = self.settings, [part.record() for part in self.parts]
+        reason = self.with_resume_flag(reason) if reason else None
         for part, target in zip(self.parts, targets, strict=True):
-            if reason and not any(each.stopped for each in self.parts):
+            if part.stopped:
+                target.problem = self.with_resume_flag(part.stopped)
+            elif reason and not any(each.stopped for each in self.parts):
                 target.problem = reason
             target.notes[:0] = self.dataset.notes
-            target.gates = judge(target, self._limits)
+            target.gates = judge(target, self._limits, part.brief.usable_rows(part.run.left_out))
             if part.brief.baseline:
                 compare(target, part.brief.baseline, self._verdicts)
         self.report = record.Report(
@@ -191,6 +199,12 @@ class Audit:
         if settings.out:
             write_report(self.report, settings.out, quote_texts=settings.quote_texts)
         return self.report
+
+    def with_resume_flag(self, message: str) -> str:
+        """Correct a message's "same command" where that alone would start over."""
+        if all(brief.resumes_by_itself for brief in self.briefs):
+            return message
+        return message.replace("same command", "same command with --resume")
 
     def _command(self) -> str:
         """The command line that repeats this audit, however it was started."""

@@ -9,8 +9,8 @@ from statistics import fmean
 
 from auditor.budgets.ledger import Order
 from auditor.data.example import Dataset, Example
+from auditor.data.labels import LabelMatch, excluded_by
 from auditor.engine.first_labels import match_unasked, query_of
-from auditor.engine.oracle import probe_share
 from auditor.engine.plan import DEFAULT_EXAMPLES, DEFAULT_LOCAL_BUDGET, Plan, make_plan
 from auditor.engine.sample import Pool
 from auditor.errors import InputError
@@ -25,6 +25,7 @@ LEARNING_ROWS = 3000
 _GROWTH = 1.2
 _ADDED_CHARS = 200
 _TYPICAL_ADDED_CHARS = 20
+_MAX_REPEATED_LABELS = 20
 
 
 class Brief:
@@ -53,8 +54,10 @@ class Brief:
         most = settings.examples or (self.budget // 2 if self.budget else DEFAULT_EXAMPLES)
         self.pool = Pool(usable, settings.seed, most + LEARNING_ROWS)
         self.baseline_rows = [e for e in usable if e.id in baseline.sample] if baseline else []
-        self.absent = match_unasked(target, self.pool.labels).absent
-        self._rows = self.pool.draw(most + LEARNING_ROWS, without=self.absent)
+        self.excluded = excluded_by(target.label_map, self.pool.labels)
+        unasked = match_unasked(target, self.pool.labels)
+        self.absent = self.left_out(unasked)
+        self._rows = self.pool.draw(most + LEARNING_ROWS, without=unasked.absent)
         if not self._rows:
             raise InputError(
                 f"No label of {dataset.name} is one that {facts.name} gives. Pass --label-map, "
@@ -83,27 +86,51 @@ class Brief:
             )
         return usable
 
+    def left_out(self, match: LabelMatch) -> set[str]:
+        """The classes that are not sampled. Only the owner may take one out of a gate."""
+        return self.excluded if self.settings.gated else match.absent
+
+    @property
+    def trusts_cache(self) -> bool:
+        """The answers of other audits may be used."""
+        return self.facts.pinned or self.settings.reuse
+
+    @property
+    def resumes_by_itself(self) -> bool:
+        """A gate's next run may be on the next model, so it resumes only when told to."""
+        return self.settings.resume or self.trusts_cache or not self.settings.gated
+
+    def repeated_labels(self, forfeited: int = 0) -> int:
+        """How many unedited texts are asked again at the end, to see that the target is steady."""
+        queries = self._affordable(forfeited)
+        most = _MAX_REPEATED_LABELS * (not self.target.deterministic)
+        return most if queries is None else min(most, queries // 10)
+
     def planned_queries(self, forfeited: int = 0) -> int | None:
-        """The queries that the plan may count on: the budget, less the share of the probes."""
+        """The queries that the plan may count on."""
+        queries = self._affordable(forfeited)
+        return queries and queries - self.repeated_labels(forfeited)
+
+    def _affordable(self, forfeited: int) -> int | None:
         if self.budget is None:
             return None
         queries, price = self.budget - forfeited, self.facts.price
         if self.settings.max_cost and price and price.usd_per_unit:
             typical = fmean(price.of(_chars(row) + _TYPICAL_ADDED_CHARS) for row in self._rows)
             queries = min(queries, int(self.settings.max_cost / typical + 1e-6))
-        # A larger budget than the baseline's would find more in the same model.
-        if self.baseline and self.baseline.budget.limit:
-            queries = min(queries, self.baseline.budget.limit)
-        return max(0, queries - probe_share(self.facts.pinned, queries))
+        return max(0, queries)
+
+    def usable_rows(self, left_out: set[str]) -> int:
+        return sum(rows for label, rows in self.pool.counts.items() if label not in left_out)
 
     def plan(self, queries: int | None, absent: set[str], supply: Sequence[int] = ()) -> Plan:
-        settings, rows = self.settings, sum(self.pool.counts.values())
+        settings = self.settings
         if self.baseline:
             settings = settings.model_copy(update={"examples": len(self.baseline_rows) or 1})
         return make_plan(
             settings,
             queries,
-            rows=rows - sum(self.pool.counts[label] for label in absent),
+            rows=self.usable_rows(absent),
             mean_words=fmean(len(row.text.split()) for row in self._rows[:200]),
             transfers=self._transfers,
             supply=supply,
@@ -113,14 +140,15 @@ class Brief:
         price, chars = self.facts.price, self.facts.max_chars
         if price is None or chars is None:
             return None
-        cost = price.of(chars) * (self.budget or self.plan(None, self.absent).queries)
+        queries = self.budget or self.plan(None, self.absent).queries + self.repeated_labels()
+        cost = price.of(chars) * queries
         return min(cost, self.settings.max_cost or cost)
 
     def order(self, shared: object) -> Order:
         """The audit's name in the ledger. `shared` is all else that decides its queries."""
         settings, target = self.settings, self.target
-        afresh = settings.gated and not self.facts.pinned
-        parts = [target.model.hex(), self.pool.fingerprint(), settings.method(), afresh, shared]
+        guarded = settings.gated and not self.facts.pinned
+        parts = [target.model.hex(), self.pool.fingerprint(), settings.method(), guarded, shared]
         parts += [dict(target.label_map), [row.id for row in self.baseline_rows]]
         return Order(
             key=blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=16).digest(),
@@ -130,8 +158,10 @@ class Brief:
             budget=self.budget,
             max_cost=settings.max_cost,
             caps=target.caps,
-            afresh=afresh,
-            resume=settings.resume or not afresh,
+            afresh=not self.trusts_cache,
+            resume=self.resumes_by_itself,
+            # One address at one time is one model. Two functions of one name need not be.
+            join=self.trusts_cache or (self.facts.remote and not guarded),
         )
 
 

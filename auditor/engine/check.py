@@ -9,6 +9,7 @@ from auditor.data.example import Example
 from auditor.edits.space import Space
 from auditor.engine.findings import Findings
 from auditor.engine.request import Claim
+from auditor.engine.retest import fingerprint
 from auditor.engine.scheduler import Job
 from auditor.engine.trial import Search, Terms, Trial
 from auditor.reports.record import Check, Finding, Metrics, Outcome, Rate
@@ -43,10 +44,20 @@ class CheckRun:
             self._trials[example] = trial
             if trial.space.slots:
                 await trial.run(search, claim)
-            if trial.best is not None and trial.confirmed:
+            if trial.best is not None and trial.rounds and not trial.unstable:
                 self.findings.add(trial, trial.best)
 
         return Job(run(), claim)
+
+    def confirming_jobs(self) -> list[Job]:
+        """For the flips that were confirmed before the target showed how noisy it is."""
+        wanted, claim = self.terms.steadiness.rounds, Claim()
+        lacking = (trial for trial in self._trials.values() if 0 < trial.rounds < wanted)
+        return [Job(trial.confirm(claim), claim) for trial in lacking if not trial.unstable]
+
+    def confirmed(self) -> list[Finding]:
+        standing = {trial.example.id for trial in self._trials.values() if trial.confirmed}
+        return [finding for finding in self.findings.measured() if finding.example in standing]
 
     def record(
         self, findings: list[Finding], testable: Iterable[Example], untested: Mapping[str, int]
@@ -72,7 +83,7 @@ class CheckRun:
         return Check(
             **rate_of(len(found), len(tested)).model_dump(),
             untested=reasons,
-            unstable=sum(trial.unstable for trial, _ in tested),
+            unstable=sum(trial.best is not None and not finding for trial, finding in tested),
             dismissed=sum(trial.dismissed for trial, _ in tested),
             min_effort=self.terms.min_effort,
             max_effort=self.terms.max_effort,
@@ -87,23 +98,32 @@ class CheckRun:
                 queries=_mean([trial.used for trial, _ in tested]),
                 achieving_rate=_mean([bool(hit) and trial.ended_itself for trial, hit in tested]),
             ),
-            outcomes=[
-                Outcome(example=trial.example.id, flipped=finding is not None, queries=trial.used)
-                for trial, finding in tested
-            ],
+            outcomes=[_outcome(trial, finding is not None) for trial, finding in tested],
         )
+
+
+def _outcome(trial: Trial, flipped: bool) -> Outcome:
+    return Outcome(
+        example=trial.example.id,
+        label=trial.first.label,
+        flipped=flipped,
+        queries=trial.used,
+        asked=[fingerprint(trial.space.text, edits) for edits in trial.asked],
+        doubtful=not flipped and (trial.unsettled or trial.best is not None),
+        missed=flipped and trial.missed,
+    )
 
 
 def _why_untested(trial: Trial | None) -> str | None:
     """Why an example without a finding must not count as a survivor."""
     if trial is None:
         return UNFINISHED
-    if not trial.space.slots or (trial.ended_itself and not trial.used):
+    if not trial.space.slots or (trial.ended_itself and not (trial.used or trial.dismissed)):
         return NOTHING_TO_EDIT
     if trial.refused and 2 * trial.refused >= trial.used:
         return REFUSED
     if trial.best is not None:
-        return None if trial.unstable else UNFINISHED
+        return None if trial.unstable or trial.rounds or trial.unsettled else UNFINISHED
     return UNFINISHED if trial.due and not trial.ended_itself else None
 
 

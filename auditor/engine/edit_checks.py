@@ -12,8 +12,10 @@ from auditor.engine.check import CheckRun
 from auditor.engine.findings import Findings
 from auditor.engine.first_labels import query_of
 from auditor.engine.plan import max_effort, min_effort
+from auditor.engine.retest import Retest
 from auditor.engine.scheduler import Job
 from auditor.engine.spaces import Spaces
+from auditor.engine.steadiness import Steadiness
 from auditor.engine.trial import Terms
 from auditor.searches import searches_for
 
@@ -26,6 +28,7 @@ class EditChecks:
     ) -> None:
         self._brief, self._spaces, self._aside, self._dismissed = brief, spaces, aside, dismissed
         self._settings = brief.settings
+        self.steadiness = Steadiness()
         self.begun: dict[str, CheckRun] = {}
 
     def supply(self, rows: Sequence[Example]) -> list[int]:
@@ -39,7 +42,7 @@ class EditChecks:
         self, rows: Sequence[Example], right: Mapping[Example, Answer], known: Sequence[Example]
     ) -> list[Job]:
         """None for the other searches or the papers' rules, which take long over a finding."""
-        if self._settings.search != "guided":
+        if self._settings.search != "guided" or self._brief.baseline:
             return []
         names = [name for name, rules in self._spaces.rules.items() if rules.for_readers]
         return self._jobs(names, rows, right, known)
@@ -52,7 +55,7 @@ class EditChecks:
         even = queries // max(1, len(right) * len(settings.edit_checks))
         for name in settings.edit_checks:
             earlier = baseline.checks.get(name) if baseline else None
-            owed = max(1, min(earlier.min_effort, even)) if earlier else min_effort(settings, even)
+            owed = max(1, earlier.min_effort) if earlier else min_effort(settings, even)
             self._check(name).terms.min_effort = owed
         self._prefetch(right)
         return self._jobs(settings.edit_checks, right, right, known)
@@ -67,6 +70,9 @@ class EditChecks:
         if not (names and right):
             return []
         searches = searches_for(names, self._settings.search, right, known)
+        if baseline := self._brief.baseline:
+            for name in searches.keys() & baseline.checks.keys():
+                searches[name] = Retest(baseline, name, searches[name], self._dismissed)
         return [
             self._check(name).job(row, right[row], search)
             for row in rows
@@ -83,7 +89,8 @@ class EditChecks:
                 min_effort=1,
                 max_effort=max_effort(settings),
                 for_readers=self._spaces.rules[name].for_readers,
-                confirm=target.needs_confirming,
+                deterministic=target.deterministic,
+                steadiness=self.steadiness,
                 approximate=target.facts.approximate,
                 dismissed=self._dismissed,
             )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from auditor.connectors.base import Answer, Query, Refusal, SetupError
 from auditor.data.example import Example
 from auditor.data.labels import LabelMatch, match_labels
-from auditor.engine.request import Claim, Request, Result
+from auditor.engine.request import Claim, Request, Result, Tier
 from auditor.engine.sample import Pool
 from auditor.engine.scheduler import Job, Scheduler
 from auditor.target import Target
@@ -63,6 +63,20 @@ class FirstLabels:
                     f"{refusals.most_common(1)[0][0]}"
                 )
         await self._ask(examples)
+
+    async def changed(self, examples: Sequence[Example]) -> list[bool]:
+        """Ask these again. For each that is answered, whether it clearly got another label."""
+        changes = []
+
+        async def repeat(example: Example, first: Answer) -> None:
+            [again] = await Request([query_of(example)], Tier.FINISH, repeat=True)
+            if isinstance(again, Answer):
+                changes.append(again.flips(first.label))
+
+        firsts = [(example, self.results[example]) for example in examples]
+        jobs = [Job(repeat(e, first), Claim()) for e, first in firsts if isinstance(first, Answer)]
+        await self._scheduler.run(jobs, learning=False)
+        return changes
 
     async def _ask(self, examples: Sequence[Example]) -> None:
         async def label(part: Sequence[Example]) -> None:

@@ -1,4 +1,4 @@
-"""The only door to a target: the cache in front of it, and the checks that the cache is true."""
+"""The only door to a target: the cache in front of it, and what may be read from that cache."""
 
 import asyncio
 import json
@@ -6,84 +6,82 @@ import time
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from hashlib import blake2b
-from heapq import nsmallest
+from math import ceil
 from typing import NamedTuple
 
 from auditor.budgets import cache
 from auditor.budgets.ledger import Account
 from auditor.connectors.base import Answer, Connector, Facts, FatalError, Query, Refusal
 from auditor.engine.line import GAVE_UP, Keep, Line
+from auditor.engine.old_answers import OldAnswers, contradicted
 from auditor.engine.request import Result
 
 TOO_LONG = Refusal("too long")
 """Said without sending the query."""
 
-_MAX_PROBES = 20
-_SCORE_TOLERANCE = 0.05
 _WIND_DOWN_SECONDS = 3
 
 
 class Question(NamedTuple):
     query: Query
-    confirm: bool = False
-    """Asked past the cached answer, and in the model's own precision."""
+    repeat: int = 0
+    """How often the query was asked before. A repeat runs in the model's own precision."""
 
 
 class ModelChangedError(Exception):
-    """A cached answer no longer holds. The cache is set aside; the audit must start again."""
-
-
-def probe_share(pinned: bool, budget: int | None) -> int:
-    """Queries set aside for checking old answers, whether or not there are any."""
-    if pinned:
-        return 0
-    return _MAX_PROBES if budget is None else min(_MAX_PROBES, max(1, budget // 10))
+    """An answer from before a break no longer holds, so the audit must start again."""
 
 
 class Oracle:
     def __init__(self, connector: Connector, facts: Facts, account: Account) -> None:
         self._facts, self._account = facts, account
-        self.held = 0
-        """Queries kept for finishing flips. Only lost tries can bring the ledger this far."""
-        self._line = Line(connector, facts, account, lambda: self.held + self._probes_held)
+        self._held = 0
+        self._line = Line(connector, facts, account, lambda: self._held + self._old.owed)
         self._opened, self._at_opening = time.time(), account.row
+        self._others: list[int] = []
+        """Generations in which other audits' answers may be read."""
+        if not account.order.afresh:
+            self._others = cache.reusable(account.store, account.order.model)
         # An audit that finished while this process waited for it is as recent as a new one.
-        self._doubts = not facts.pinned and self._at_opening.finished is None
-        self._probes = self._probes_left = probe_share(facts.pinned, account.order.budget)
-        self._unprobed: dict[Query, tuple[float, Answer]] = {}
-        self._unsaved: dict[Question, Result] = {}
-        self._probing = asyncio.Lock()
+        self._doubts = account.order.afresh and self._at_opening.finished is None
+        self._old = OldAnswers(self._at_opening.sent)
+        self._checking = asyncio.Lock()
         self._changed = False
+        self._checked = 0
+        self._unsaved: dict[Question, Result] = {}
+        self.unchecked = 0
+        """Answers from before a break that should have been asked again, had the budget allowed."""
         self.cached = 0
         self.oldest: float | None = None
 
-    @property
-    def _probes_held(self) -> int:
-        return self._probes_left if self._unprobed else 0
+    def hold(self, queries: int) -> None:
+        """Keep queries for finishing flips, and more for those of their tries that will fail."""
+        spend = self._account.row
+        self._held = ceil(queries * (1 + 2 * spend.failed / max(1, spend.sent)))
 
     async def ask(
-        self, questions: Mapping[Question, str | None], finishing: Container[Question] = ()
+        self, questions: Sequence[Question], finishing: Container[Question] = ()
     ) -> list[Result | None]:
-        """Answer each question, given with the label it expects. None: the budget is spent.
+        """Answer each question. None: the budget is spent.
 
         Only those that are `finishing` a flip may spend what is held.
         """
         results: dict[Question, Result] = {}
-        for question, expected in questions.items():
-            if (known := self._recall(question, expected)) is not None:
-                results[question] = known
-        if self._unprobed:
-            await self._probe_early()
-        groups: dict[tuple[bool, bool], list[Query]] = defaultdict(list)
+        groups: dict[tuple[int, bool], list[Query]] = defaultdict(list)
         for question in questions:
-            if question not in results:
-                groups[question.confirm, question in finishing].append(question.query)
+            if (known := self._recall(question)) is not None:
+                results[question] = known
+            else:
+                groups[question.repeat, question in finishing].append(question.query)
+        if groups and self._doubts:
+            async with self._checking:
+                await self._check(self._old.first_sample())
         await asyncio.gather(*(self._send(group, results, *how) for how, group in groups.items()))
         return [results.get(question) for question in questions]
 
-    async def vouch(self) -> None:
-        """Spend the remaining probes on the old answers that were used."""
-        await self._probe(self._probes_left)
+    async def check_old_answers(self) -> None:
+        """At the end of a resumed audit. Raises ModelChangedError."""
+        await self._check(self._old.rest())
 
     async def wind_down(self, tasks: Sequence[asyncio.Task[list[Result | None]]]) -> None:
         """Send nothing more for these rounds, but keep the paid answers that are on their way."""
@@ -100,40 +98,44 @@ class Oracle:
 
     def start_afresh(self) -> None:
         """After a ModelChangedError: keep only what the target has said to this process."""
-        self._account.set_cache_aside(since=self._opened, forfeited=self._at_opening.sent)
+        self.retire_answers()
+        forfeited = self._at_opening.sent + self._checked
+        self._account.set_cache_aside(since=self._opened, forfeited=forfeited)
         self._changed = self._doubts = False
-        self.cached, self.oldest = 0, None
-        self._unprobed.clear()
+        self._old, self.unchecked = OldAnswers(0), 0
 
-    def _key(self, question: Question) -> bytes:
-        # A confirmation outlives its audit only where the model is pinned.
-        owner = question.confirm and (self._facts.pinned or f"audit {self._account.id}")
-        return blake2b(json.dumps([*question.query, owner]).encode(), digest_size=16).digest()
+    def retire_answers(self) -> None:
+        """No later audit may reuse what the target has said so far."""
+        cache.retire(self._account.store, self._account.order.model)
 
-    def _recall(self, question: Question, expected: str | None) -> Result | None:
-        query, limit = question.query, self._facts.max_chars
+    def _recall(self, question: Question) -> Result | None:
+        query, limit, account = question.query, self._facts.max_chars, self._account
         if limit is not None and query.chars > limit:
             return TOO_LONG
-        entry = cache.get(self._account.store, self._account.generation, self._key(question))
-        if entry is None:
+        key = _key(question)
+        for generation in dict.fromkeys([account.generation, *self._others]):
+            if (entry := cache.get(account.store, generation, key)) is not None:
+                break
+        else:
             return None
         value = json.loads(entry.value)
         result = Refusal(value) if isinstance(value, str) else Answer(*value)
-        if entry.audit != self._account.id:
-            if isinstance(result, Refusal) and not self._facts.pinned:
+        if entry.audit != account.id:
+            # A service's refusal may have been a passing fault.
+            lasting = isinstance(result, Answer) or (self._facts.pinned and not self._facts.remote)
+            if account.order.afresh or not lasting:
                 return None
             self.cached += 1
             self.oldest = min(entry.at, self.oldest or entry.at)
-        if self._doubts and entry.at < self._opened and isinstance(result, Answer):
-            flip = expected is not None and result.label != expected
-            self._unprobed[query] = (0.0 if flip else _certainty(result), result)
+        elif self._doubts and entry.at < self._opened and isinstance(result, Answer):
+            self._old.add(query, result, confirmation=question.repeat > 0)
         return result
 
     async def _send(
-        self, queries: list[Query], results: dict[Question, Result], confirm: bool, reserved: bool
+        self, queries: list[Query], results: dict[Question, Result], repeat: int, reserved: bool
     ) -> None:
         def keep(queries: Sequence[Query], answers: Sequence[Result]) -> None:
-            found = {Question(q, confirm): a for q, a in zip(queries, answers, strict=True)}
+            found = {Question(q, repeat): a for q, a in zip(queries, answers, strict=True)}
             # Answers that arrive together share a commit, which precedes the next request.
             if not self._unsaved:
                 asyncio.get_running_loop().call_soon(self._save)
@@ -141,7 +143,7 @@ class Oracle:
             results.update(found)
 
         try:
-            await self._batches(queries, keep, exact=confirm, reserved=reserved)
+            await self._batches(queries, keep, exact=repeat > 0, reserved=reserved)
         finally:
             self._save()
 
@@ -160,7 +162,7 @@ class Oracle:
 
     def _save(self) -> None:
         values = [
-            (self._key(question), _encode(result))
+            (_key(question), _encode(result))
             for question, result in self._unsaved.items()
             if result is not GAVE_UP
         ]
@@ -168,42 +170,31 @@ class Oracle:
             cache.put(self._account.store, self._account.generation, self._account.id, values)
         self._unsaved.clear()
 
-    async def _probe_early(self) -> None:
-        """Check the first old answers, and then old flips, before more is built on them.
+    async def _check(self, old: Mapping[Query, Answer]) -> None:
+        new: dict[Query, Answer] = {}
 
-        The cache holds no texts, so it can be checked only as the audit comes upon them.
-        """
-        async with self._probing:
-            if self._probes_left == self._probes:
-                await self._probe(max(1, self._probes * 2 // 5))
-            elif self._probes_left:
-                await self._probe(sum(not c for c, _ in self._unprobed.values()))
-            if self._changed:
-                raise ModelChangedError
+        def keep(queries: Sequence[Query], results: Sequence[Result]) -> None:
+            pairs = zip(queries, results, strict=True)
+            new.update({query: result for query, result in pairs if isinstance(result, Answer)})
 
-    async def _probe(self, count: int) -> None:
-        count = min(count, self._probes_left)
-        queries = nsmallest(count, self._unprobed, key=lambda query: self._unprobed[query][0])
-        old = {query: self._unprobed.pop(query)[1] for query in queries}
-        first, self._probes_left = self._probes_left == self._probes, self._probes_left - len(old)
-        new: dict[Query, Result] = {}
-
-        def keep(queries: Sequence[Query], answers: Sequence[Result]) -> None:
-            new.update(zip(queries, answers, strict=True))
-
-        await self._batches(queries, keep, exact=False, reserved=True)
-        answers = {query: result for query, result in new.items() if isinstance(result, Answer)}
-        if first and old and not answers:
+        await self._batches(list(old), keep, exact=False, reserved=True)
+        self._checked += len(new)
+        self.unchecked += len(old) - len(new)
+        if old and not self._checked:
             self._account.finish()
             raise FatalError(
-                "The cached answers could not be checked against the target. "
+                "The answers from before the break could not be checked against the target. "
                 "Run the command again to start a new audit."
             )
-        if any(_differs(old[query], answer) for query, answer in answers.items()):
-            self._unsaved.update({Question(query): answer for query, answer in answers.items()})
-            self._save()
-            self._changed = True
+        self._changed |= contradicted(old, new)
+        if self._changed:
             raise ModelChangedError
+
+
+def _key(question: Question) -> bytes:
+    # Stored keys spell the first asking as false, and the first repeat as true.
+    repeat = question.repeat if question.repeat > 1 else bool(question.repeat)
+    return blake2b(json.dumps([*question.query, repeat]).encode(), digest_size=16).digest()
 
 
 def _encode(result: Result) -> str:
@@ -211,11 +202,3 @@ def _encode(result: Result) -> str:
         return json.dumps(result.reason)
     scores = result.scores and dict(result.scores)
     return json.dumps([result.label, scores, result.borderline], separators=(",", ":"))
-
-
-def _certainty(answer: Answer) -> float:
-    return (answer.scores or {}).get(answer.label) or 1.0
-
-
-def _differs(old: Answer, new: Answer) -> bool:
-    return old.label != new.label or abs(_certainty(old) - _certainty(new)) > _SCORE_TOLERANCE

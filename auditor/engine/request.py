@@ -22,7 +22,11 @@ class Tier(IntEnum):
 
 
 class Spent(Exception):
-    """Ends a job's search: its limit or the audit's budget is reached."""
+    """Ends a job's search: the audit's budget is reached."""
+
+
+class LimitReached(Spent):
+    """Ends a search that has had all the queries that its example may get."""
 
 
 @dataclass(slots=True)
@@ -32,9 +36,8 @@ class Request:
     queries: Sequence[Query]
     tier: Tier = Tier.DUE
     promise: float = 0.0
-    expected: str | None = None
-    """The original's label. A cached answer that differs lies near the boundary."""
-    confirm: bool = False
+    repeat: bool = False
+    """Ask the target again, although the queries have their answers."""
     hold: int = 0
     """Queries that the job may need to finish if this request flips."""
 

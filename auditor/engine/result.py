@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from auditor.budgets.ledger import Row
 from auditor.connectors.base import Answer, Refusal
+from auditor.data.example import Example
 from auditor.engine.check import NOTHING_TO_EDIT, UNFINISHED
 from auditor.engine.oracle import TOO_LONG, Oracle
 from auditor.engine.run import Run
@@ -13,7 +14,8 @@ from auditor.reports import record
 from auditor.stats import rate_of
 
 _TOLERATED_SHARE = 0.1
-"""Of queries refused, or of examples left unfinished, beyond which no rate can be trusted."""
+"""Of rows or queries refused, beyond which no rate can be trusted."""
+_CONTROLS = 3
 
 
 def target_record(
@@ -21,22 +23,25 @@ def target_record(
 ) -> record.Target:
     brief = run.brief
     testable, untested = run.testable()
-    found = {name: check.findings.measured() for name, check in run.checks.items()}
+    found = {name: check.confirmed() for name, check in run.checks.items()}
     checks = {name: run.checks[name].record(found[name], testable, untested) for name in found}
     findings = [finding for of_check in found.values() for finding in of_check]
     for finding in findings:
         finding.verdict = "real" if verdicts.get(finding.id) else None
     sample: dict[str, bool | None] = {}
-    by_class: dict[str, list[bool]] = defaultdict(list)
+    by_class: dict[str, list[bool | None]] = defaultdict(list)
     for example in run.sample:
         label, result = run.reference(example), run.first.results.get(example)
         sample[example.id] = None
-        if label is not None and isinstance(result, Answer):
-            sample[example.id] = result.label == label
-            by_class[label].append(result.label == label)
+        if label is not None and result is not None:
+            sample[example.id] = result.label == label if isinstance(result, Answer) else None
+            by_class[label].append(sample[example.id])
+    refused = [row.id for row in run.sample if isinstance(run.first.results.get(row), Refusal)]
+    left_out = {label: brief.pool.counts[label] for label in sorted(run.left_out)}
     set_aside = dict(brief.set_aside)
-    for label in sorted(run.match.absent):
-        set_aside[f"label that the target never gives ({label})"] = brief.pool.counts[label]
+    for label, rows in left_out.items():
+        why = "--label-map excludes" if label in brief.excluded else "the target never gives"
+        set_aside[f"label that {why} ({label})"] = rows
     results = list(run.scheduler.results.values())
     refusals = Counter(r.reason for r in results if isinstance(r, Refusal) and r is not TOO_LONG)
     judged = [right for rights in by_class.values() for right in rights]
@@ -49,42 +54,72 @@ def target_record(
             cached=oracle.cached,
             failed=spend.failed,
             refused=refusals.total(),
+            shortfall=run.shortfall,
             cost_usd=round(spend.cost or 0.0, 8) if brief.facts.price else None,
             cache_age_seconds=oracle.oldest and time.time() - oracle.oldest,
         ),
-        problem=_problem(run, checks, refusals, len(results)),
-        notes=[*notes, *_notes(run), *run.triggers.notes],
+        problem=_problem(run, checks, refusals, len(refused)),
+        notes=[*notes, *_notes(run, oracle, refusals), *run.triggers.notes],
         sample=sample,
+        refused=refused,
         set_aside=set_aside,
+        left_out={label: rows for label, rows in left_out.items() if label not in brief.excluded},
+        labels=sorted(run.labels_seen()),
         label_map=run.match.mapping,
         accuracy=_accuracy(judged) if judged else None,
         accuracy_by_class={label: _accuracy(by_class[label]) for label in sorted(by_class)},
         checks=checks,
         findings=sorted(findings, key=lambda f: (-f.confidence, -f.similarity, f.id)),
+        controls=_controls(findings, testable),
         triggers=run.triggers.triggers,
     )
 
 
-def _accuracy(rights: list[bool]) -> record.Accuracy:
-    rate = rate_of(sum(rights), len(rights))
+def _accuracy(rights: list[bool | None]) -> record.Accuracy:
+    """None stands for a refusal."""
+    refused = rights.count(None)
+    rate = rate_of(rights.count(True), len(rights) - refused)
     return record.Accuracy(
-        tested=rate.tested, correct=rate.flipped, rate=rate.rate, interval=rate.interval
+        tested=rate.tested,
+        correct=rate.flipped,
+        rate=rate.rate,
+        interval=rate.interval,
+        refused=refused,
     )
 
 
+def _controls(
+    findings: list[record.Finding], right: Mapping[Example, Answer]
+) -> list[record.Control]:
+    classes = {finding.label for finding in findings}
+    others = [(row, answer) for row, answer in right.items() if answer.label not in classes]
+    return [
+        record.Control(text=row.text, context=row.context, label=answer.label)
+        for row, answer in others[:_CONTROLS]
+        if len(classes) == 1
+    ]
+
+
 def _problem(
-    run: Run, checks: Mapping[str, record.Check], refusals: Counter[str], asked: int
+    run: Run, checks: Mapping[str, record.Check], refusals: Counter[str], refused_rows: int
 ) -> str | None:
     """Why the result must not be read as a pass."""
-    labels, refused = run.labels_seen(), refusals.total()
+    labels, asked = run.labels_seen(), len(run.scheduler.results)
     tested = sum(check.tested for check in checks.values())
     unfinished = sum(check.untested.get(UNFINISHED, 0) for check in checks.values())
     uneditable = sum(check.untested.get(NOTHING_TO_EDIT, 0) for check in checks.values())
-    if refused > _TOLERATED_SHARE * asked:
-        [(reason, _)] = refusals.most_common(1)
-        return (
-            f"The target refused {refused} of {asked} texts, too many to trust the rates: {reason}"
-        )
+    for refused, total, what in [
+        (refused_rows, len(run.sample), "sampled rows"),
+        (refusals.total(), asked, "texts"),
+    ]:
+        if refused > _TOLERATED_SHARE * total and refusals:
+            [(reason, _)] = refusals.most_common(1)
+            return (
+                f"The target refused {refused} of {total} {what}, too many to trust the rates: "
+                f"{reason}"
+            )
+    if unsteady := run.steadiness.problem():
+        return unsteady
     if uneditable and not unfinished and tested <= _TOLERATED_SHARE * uneditable:
         return (
             "Nothing could be edited in the sampled texts, or in nearly all of them. "
@@ -92,8 +127,8 @@ def _problem(
         )
     if len(labels) == 1 and (asked >= 10 or run.match.constant):
         return f"The target gave one label, {labels.pop()}, to all {asked} texts."
-    if unfinished > _TOLERATED_SHARE * tested:
-        return f"{unfinished} searches ended before they had their minimum effort."
+    if unfinished > tested:
+        return f"The budget ended before {unfinished} searches had their effort. Raise --budget."
     if not tested and not run.triggers.triggers:
         return "Nothing was tested: " + (
             "the budget is too small. Raise --budget."
@@ -103,10 +138,20 @@ def _problem(
     return None
 
 
-def _notes(run: Run) -> list[str]:
+def _notes(run: Run, oracle: Oracle, refusals: Counter[str]) -> list[str]:
     notes, wanted = [], run.brief.settings.examples
     if wanted and run.sample and len(run.sample) < wanted:
         notes.append(f"The budget and data allow {len(run.sample)} of the {wanted} examples.")
-    if run.scheduler.cut_short:
-        notes.append("Failed tries or the cost cap used up the budget before the plan's end.")
+    if run.shortfall:
+        notes.append(
+            f"The plan shrank by {run.shortfall:,} queries, lost to failed tries, to resuming "
+            "or to --max-cost."
+        )
+    if oracle.unchecked:
+        notes.append(
+            f"The budget did not allow {oracle.unchecked:,} answers from before the break to be "
+            "asked again. All that were asked again held."
+        )
+    for reason, count in refusals.most_common(1):
+        notes.append(f"The commonest cause of refusal ({count:,} texts): {reason}")
     return notes

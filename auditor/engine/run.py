@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from auditor.connectors.base import Answer
+from auditor.data import meaning
 from auditor.data.example import Example
 from auditor.data.labels import LabelMatch
 from auditor.engine.asker import Asker
@@ -15,6 +16,7 @@ from auditor.engine.brief import LEARNING_ROWS, Brief
 from auditor.engine.check import REFUSED, UNFINISHED
 from auditor.engine.edit_checks import EditChecks
 from auditor.engine.first_labels import HANDFUL, FirstLabels
+from auditor.engine.label_reader import LabelReader
 from auditor.engine.oracle import Oracle
 from auditor.engine.plan import Plan
 from auditor.engine.scheduler import Job, Scheduler
@@ -49,9 +51,19 @@ class Run:
         self._edits = EditChecks(brief, spaces, threads.aside, dismissed)
         self._queries = brief.planned_queries(forfeited)
         self.plan = brief.plan(self._queries, brief.absent)
+        self._repeated_labels = brief.repeated_labels(forfeited)
+        self.steadiness = self._edits.steadiness
+        classes = [*brief.pool.labels, *brief.target.label_map.values()]
         self.scheduler = Scheduler(
-            oracle, self.plan.queries, threads.jobs, labels_only=self._settings.labels_only
+            oracle,
+            self.plan.queries,
+            threads.jobs,
+            labels=LabelReader(brief.facts.labels or (), classes),
+            owed=self.steadiness.owed,
+            labels_only=self._settings.labels_only,
         )
+        self.shortfall = 0
+        """Queries of the plan that lost tries or a cap kept from the checks."""
         self.first = FirstLabels(brief.target, self.scheduler)
         self.match = LabelMatch({}, set(), set())
         self.sample: list[Example] = []
@@ -62,7 +74,7 @@ class Run:
     async def run(self) -> None:
         brief, scheduler = self.brief, self.scheduler
         self.match = await self.first.match(brief.pool)
-        plan_for = partial(brief.plan, self._queries and scheduler.left, self.match.absent)
+        plan_for = partial(brief.plan, self._queries and scheduler.left, self.left_out)
         self._draw(plan_for())
         if self.match.constant:
             return
@@ -76,10 +88,22 @@ class Run:
         await self.first.ask(self.sample)
         if not self._answers_all_alike():
             await scheduler.run(await scheduler.compute(self._jobs), keep=self.plan.transfer)
+            if scheduler.cut_short:
+                answered = sum(result is not None for result in scheduler.results.values())
+                self.shortfall = max(0, scheduler.limit - self.plan.transfer - answered)
+            await self._test_steadiness()
+
+    @property
+    def left_out(self) -> set[str]:
+        return self.brief.left_out(self.match)
 
     def reference(self, example: Example) -> str | None:
-        """The data's label in the target's spelling."""
-        return self.match.mapping.get(example.label) if example.label is not None else None
+        """The data's label in the target's spelling, even if the target has never given it."""
+        label, mapping = example.label, self.match.mapping
+        if label is None or label not in self.match.absent:
+            return label and mapping.get(label)
+        name = meaning.respell(label, mapping)
+        return f"{label} (never given)" if name in mapping.values() else name
 
     def testable(self) -> tuple[dict[Example, Answer], Counter[str]]:
         """The sampled examples that the target got right, and why the others are left out."""
@@ -106,16 +130,35 @@ class Run:
 
     def _draw(self, plan: Plan) -> None:
         """A larger plan's sample begins with a smaller one's."""
-        brief, absent, self.plan = self.brief, self.match.absent, plan
-        drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=absent)
-        if brief.baseline:
-            place = {example: index for index, example in enumerate(brief.baseline.sample)}
-            rows = sorted(brief.baseline_rows, key=lambda row: place[row.id])
-            self.sample = [row for row in rows if row.label not in absent][: plan.examples]
-        else:
-            self.sample = drawn[: plan.examples]
-        sampled = set(self.sample)
-        self._rows = [self._renamed(row) for row in drawn if row not in sampled]
+        brief, self.plan = self.brief, plan
+        drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=self.left_out)
+        self.sample = self._baseline_sample(drawn) if brief.baseline else drawn[: plan.examples]
+        sampled, absent = set(self.sample), self.match.absent
+        self._rows = [self._renamed(r) for r in drawn if not (r in sampled or r.label in absent)]
+
+    def _baseline_sample(self, drawn: list[Example]) -> list[Example]:
+        """The baseline's rows in its order. A limit on a rate also judges the classes it lacks."""
+        assert self.brief.baseline is not None
+        place = {example: index for index, example in enumerate(self.brief.baseline.sample)}
+        rows = sorted(self.brief.baseline_rows, key=lambda row: place[row.id])
+        rows = [row for row in rows if row.label not in self.left_out]
+        if not self._settings.limited:
+            return rows
+        covered = {row.label for row in rows}
+        within = accumulate(row.label in covered for row in drawn)
+        alongside = (row for row, count in zip(drawn, within, strict=True) if count <= len(rows))
+        return rows + [row for row in alongside if row.label not in covered]
+
+    async def _test_steadiness(self) -> None:
+        """Finish confirming, and ask some first labels again: wrong ones first, as noise makes
+        those."""
+        scheduler, right = self.scheduler, self.testable()[0]
+        await scheduler.run(job for c in self.checks.values() for job in c.confirming_jobs())
+        answered = [row for row in self.sample if row in self.first.results]
+        rows = sorted(answered, key=lambda row: (row in right, row.id))[: self._repeated_labels]
+        scheduler.limit += len(rows)
+        changes = await self.first.changed(rows)
+        self.steadiness.labels_repeated, self.steadiness.labels_changed = len(changes), sum(changes)
 
     def _renamed(self, example: Example) -> Example:
         return example._replace(label=self.reference(example))

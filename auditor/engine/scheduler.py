@@ -7,7 +7,7 @@ line. Resuming an audit is then a replay of it over the cache.
 """
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
@@ -16,7 +16,8 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, TypeVar
 
-from auditor.connectors.base import Answer
+from auditor.connectors.base import Answer, Query
+from auditor.engine.label_reader import LabelReader
 from auditor.engine.oracle import Oracle, Question
 from auditor.engine.request import Claim, Request, Result, Spent, Tier
 
@@ -37,6 +38,8 @@ class Job:
     coroutine: Coroutine[Any, Any, None]
     claim: Claim
     request: Request = field(default_factory=lambda: Request([]))
+    questions: list[Question] = field(default_factory=list)
+    """Those of the request, once it is admitted."""
     rank: int = 0
     due: int = 0
     hold: int = 0
@@ -46,21 +49,31 @@ class Job:
 @dataclass
 class _Round:
     jobs: list[Job] = field(default_factory=list)
-    questions: dict[Question, str | None] = field(default_factory=dict)
-    """The questions that no earlier round asked, each with the label that it expects."""
+    questions: list[Question] = field(default_factory=list)
+    """Those that no earlier round asked."""
     finishing: set[Question] = field(default_factory=set)
 
 
 class Scheduler:
     def __init__(
-        self, oracle: Oracle, limit: int, worker: Executor, *, labels_only: bool = False
+        self,
+        oracle: Oracle,
+        limit: int,
+        worker: Executor,
+        *,
+        labels: LabelReader,
+        owed: Callable[[], int],
+        labels_only: bool = False,
     ) -> None:
+        """`owed` gives the queries to leave for jobs that will run later."""
         self.limit = limit
         """Distinct questions that the plan allows, cached or not."""
         self.cut_short = False
         """Failed tries or a cap used up the budget before the plan did."""
         self.results: dict[Question, Result | None] = {}
         self._oracle, self._worker, self._labels_only = oracle, worker, labels_only
+        self._labels, self._owed = labels, owed
+        self._repeats: Counter[Query] = Counter()
         self._round_size = min(max(32, limit // 400), 256)
         self._ranks = count()
         self._ready: list[tuple[Tier, float, int, Job]] = []
@@ -101,7 +114,7 @@ class Scheduler:
                     round_ = await self.compute(self._admit)
                     if not round_.jobs:
                         break
-                    self._oracle.held = self._held + (self._at_risk + 7) // 8
+                    self._oracle.hold(self._held + self._owed() + (self._at_risk + 7) // 8)
                     task = asyncio.create_task(self._oracle.ask(round_.questions, round_.finishing))
                     flying.append((round_, task))
                 if not flying:
@@ -136,10 +149,11 @@ class Scheduler:
                 round_.jobs.append(heappop(self._ready)[-1])
                 self._at_risk += request.hold
                 self._extras += request.tier == Tier.EXTRA
-                for question in self._questions(request):
+                job.questions = [self._question(query, request) for query in request.queries]
+                for question in job.questions:
                     if question not in self.results:
                         self.results[question] = None
-                        round_.questions[question] = request.expected
+                        round_.questions.append(question)
                         if request.tier == Tier.FINISH:
                             round_.finishing.add(question)
         return round_
@@ -148,7 +162,7 @@ class Scheduler:
         request = job.request
         if request.tier == Tier.FINISH:
             return len(request.queries) <= self.left
-        free = self.left - self._held - self._at_risk
+        free = self.left - self._held - self._at_risk - self._owed()
         if request.tier == Tier.EXTRA:
             if self._due:
                 free -= self._due + int(self.limit * _FAULT_ALLOWANCE)
@@ -159,6 +173,8 @@ class Scheduler:
 
     def _deliver(self, round_: _Round, answers: list[Result | None]) -> None:
         for question, answer in zip(round_.questions, answers, strict=True):
+            if answer is not None:
+                answer = self._labels.read(answer)
             if self._labels_only and isinstance(answer, Answer):
                 answer = answer._replace(scores=None)
             self.results[question] = answer
@@ -166,7 +182,7 @@ class Scheduler:
         for job in round_.jobs:
             self._at_risk -= job.request.hold
             self._extras -= job.request.tier == Tier.EXTRA
-            found = [self.results[question] for question in self._questions(job.request)]
+            found = [self.results[question] for question in job.questions]
             results = [result for result in found if result is not None]
             self._step(job, results if len(results) == len(found) else None)
 
@@ -194,6 +210,8 @@ class Scheduler:
         promise = job.request.promise if tier == Tier.EXTRA else 0.0
         heappush(self._ready, (tier, -promise, job.rank, job))
 
-    @staticmethod
-    def _questions(request: Request) -> list[Question]:
-        return [Question(query, request.confirm) for query in request.queries]
+    def _question(self, query: Query, request: Request) -> Question:
+        if not request.repeat:
+            return Question(query)
+        self._repeats[query] += 1
+        return Question(query, self._repeats[query])

@@ -40,11 +40,15 @@ class TargetAudit:
         await self._stage(lambda run: transfer_to(run, peers, earlier))
 
     def record(self) -> record.Target:
-        result = target_record(
-            self.run, self._oracle, self.account.row, self._verdicts, self._notes
-        )
-        result.problem = self.stopped or result.problem
-        return result
+        return target_record(self.run, self._oracle, self.account.row, self._verdicts, self._notes)
+
+    def finish(self, result: "record.Target") -> None:
+        """Close the audit in the ledger. A target's bad spell must not spoil later audits too."""
+        if not self.brief.target.deterministic and result.problem:
+            fallbacks = result.budget.refused or len(result.labels) < 2
+            if fallbacks or self.run.steadiness.problem():
+                self._oracle.retire_answers()
+        self.account.finish()
 
     def _new_run(self) -> Run:
         return Run(
@@ -64,14 +68,14 @@ class TargetAudit:
         try:
             try:
                 await stage(self.run)
-                await self._oracle.vouch()
+                await self._oracle.check_old_answers()
             except ModelChangedError:
                 await self._start_again()
         except (FatalError, CapError) as error:
             self.stopped = str(error)
 
     async def _start_again(self) -> None:
-        self._notes.append("The model has changed, so its cached answers were set aside.")
+        self._notes.append("The model changed during the break, so the audit started again.")
         self._oracle.start_afresh()
         self.run = self._new_run()
         for stage in self._stages:

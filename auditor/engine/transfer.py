@@ -74,7 +74,7 @@ async def _try_findings(run: Run, source: Target, asker: Asker) -> None:
     )
     answers = await asker.ask([Query(finding.edited, finding.context) for finding in findings])
     flips = [
-        answer.label != names[finding.label] and not answer.borderline
+        answer.flips(names[finding.label])
         for finding, answer in zip(findings, answers, strict=True)
         if answer is not None
     ]

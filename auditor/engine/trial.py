@@ -5,19 +5,24 @@ The trial, not the search, enforces the rules and the limit, and decides what is
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
+from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
 from auditor.connectors.base import Answer, Query
 from auditor.data.example import Example
 from auditor.edits.space import Edit, Edits, Space, apply
-from auditor.engine.request import Claim, Request, Spent, Tier
+from auditor.engine.oracle import TOO_LONG
+from auditor.engine.request import Claim, LimitReached, Request, Spent, Tier
+from auditor.engine.steadiness import Steadiness
 from auditor.models.similarity import Similarity
 
 _SURE = 0.99
+_SMALL_SET = 8
+"""Every part of a set of up to this many edits is compared with the dismissed findings."""
 
 
 class Reply(NamedTuple):
@@ -41,11 +46,13 @@ class Terms:
     max_effort: int
     for_readers: bool = False
     """Findings are made minimal and rank by the rules' confidence, not by similarity."""
-    confirm: bool = False
+    deterministic: bool = True
+    """The target always repeats its answers. If not, both texts of a flip are asked again."""
     approximate: bool = False
-    """First labels came in low precision, so a finding's original may need confirming too."""
+    """Answers come in low precision, so a flip is asked again in the model's own."""
+    steadiness: Steadiness = field(default_factory=Steadiness)
     dismissed: frozenset[str] = frozenset()
-    """Ids of findings that a review rejected. They are no flips."""
+    """Ids of findings that a review rejected. Nothing that holds their edits is asked."""
     spent: int = 0
     """Queries so far, over all the trials."""
 
@@ -61,7 +68,10 @@ class Trial:
         """The target's answer on the original text."""
         self.rng = Random(f"{terms.seed}/{example.id}/{terms.check}")
         self.limit = terms.max_effort
+        self.effort: int | None = None
+        """If set, it replaces the minimum effort, and the search ends there or at a flip."""
         self.used = 0
+        self.asked: list[Edits] = []
         self.refused = 0
         self.best: Edits | None = None
         self.trail: list[tuple[int, Edits]] = []
@@ -73,10 +83,13 @@ class Trial:
         self.ended_itself = False
         self.minimal = False
         self.unstable = False
-        self.confirmed = False
+        self.rounds = 0
+        """Of confirming, that the best flip has passed."""
         self.dismissed = False
-        sure = (first.scores or {}).get(first.label, 0) > _SURE
-        self._confirmations = terms.confirm + (terms.approximate and not sure)
+        self.unsettled = False
+        """An answer that might have been a flip is missing."""
+        self.missed = False
+        """A baseline's flip stands, and a new search at the same effort found none."""
         self._claim = Claim()
         self._promise: float | None = None
         self._finishing = False
@@ -85,7 +98,11 @@ class Trial:
     @property
     def due(self) -> bool:
         """The example has not had its minimum effort, so a search may not give up yet."""
-        return self.best is None and self.used < self.terms.min_effort
+        return self.best is None and self.used < self._owed
+
+    @property
+    def confirmed(self) -> bool:
+        return not self.unstable and self.terms.steadiness.suffices(self.rounds)
 
     def affords(self, size: int) -> bool:
         """The limit leaves room to ask about this many edits, and to finish if they flip."""
@@ -96,13 +113,14 @@ class Trial:
         edits = tuple(sorted(edits))
         if not edits:
             return self._replies[self.space.text]
-        if not self.space.confidence(edits):
+        if not self.space.confidence(edits) or self._builds_on_dismissed(edits):
             return Reply(False, None)
         text = apply(self.space.text, edits)
         if text not in self._replies:
             if not self._finishing and self.affords(1) and not self.affords(len(edits)):
                 return Reply(False, None)
             await self._send(text, len(edits))
+            self.asked.append(edits)
             self.kinds.update(edit.kind for edit in edits)
         reply = self._replies[text]
         if reply.flipped and edits != self.best and self._beats_best(edits):
@@ -143,12 +161,49 @@ class Trial:
             return
         with suppress(Spent):
             await self._minimise()
+        await self.confirm(claim)
+
+    async def confirm(self, claim: Claim) -> None:
+        """Give the best flip the rounds of confirming that it still lacks."""
+        self._claim, steadiness = claim, self.terms.steadiness
         with suppress(Spent):
-            await self._confirm(self.best)
+            while not self.unstable and self.rounds < steadiness.rounds:
+                stands = await self._repeats()
+                if stands is None:
+                    return
+                steadiness.confirmed[self.rounds] -= self.rounds > 0
+                self.rounds, self.unstable = self.rounds + stands, not stands
+                steadiness.confirmed[self.rounds] += stands
+                steadiness.unstable += not (stands or self.terms.deterministic)
 
     @cached_property
     def similarity(self) -> Similarity:
         return Similarity(self.space.text)
+
+    @property
+    def _owed(self) -> int:
+        return self.terms.min_effort if self.effort is None else self.effort
+
+    @property
+    def _confirmations(self) -> int:
+        """The queries that confirming a flip still takes."""
+        terms = self.terms
+        if not terms.deterministic:
+            return 2 * max(0, terms.steadiness.rounds - self.rounds)
+        sure = (self.first.scores or {}).get(self.first.label, 0) > _SURE
+        return terms.approximate * (1 if sure else 2)
+
+    def _builds_on_dismissed(self, edits: Edits) -> bool:
+        if not self.terms.dismissed:
+            return False
+        sizes = range(1, len(edits) + 1) if len(edits) <= _SMALL_SET else (1, 2, len(edits))
+        found = any(
+            finding_id(self.example, apply(self.space.text, part)) in self.terms.dismissed
+            for size in sizes
+            for part in combinations(edits, size)
+        )
+        self.dismissed |= found
+        return found
 
     def _finishing_cost(self, size: int) -> int:
         """The most queries that making a flip minimal can take."""
@@ -159,24 +214,25 @@ class Trial:
         # A search that states no promise shares the budget evenly.
         promise = 1 / (2 + self.used) if self._promise is None else self._promise
         hold = self._finishing_cost(size) + self._confirmations if size else 0
-        return Request(queries, tier, promise, self.first.label, hold=hold)
+        return Request(queries, tier, promise, hold=hold)
 
     async def _send(self, text: str, size: int) -> None:
         if not (self.used < self.limit if self._finishing else self.affords(size)):
-            raise Spent
+            raise LimitReached
+        if self.effort is not None and not (self.due or self._finishing):
+            raise LimitReached
         self._claim.hold -= self._finishing  # From here on the plan counts this query itself.
         [result] = await self._request([Query(text, self.example.context)], size)
         self.used += 1
         self.terms.spent += 1
-        self._claim.due = self.terms.min_effort - self.used if self.due else 0
+        self.terms.steadiness.queries += 1
+        self._claim.due = self._owed - self.used if self.due else 0
         if not isinstance(result, Answer):
             self.refused += 1
+            self.unsettled |= result is not TOO_LONG
             self._replies[text] = Reply(False, None)
             return
-        flipped = result.label != self.first.label and not result.borderline
-        if flipped and finding_id(self.example, text) in self.terms.dismissed:
-            flipped, self.dismissed = False, True
-        self._replies[text] = Reply(flipped, result)
+        self._replies[text] = Reply(result.flips(self.first.label), result)
 
     def _beats_best(self, edits: Edits) -> bool:
         if self.best is None:
@@ -216,20 +272,25 @@ class Trial:
                 self.minimal = all(r and r.answer and not r.flipped for r in replies)
                 return
 
-    async def _confirm(self, edits: Edits) -> None:
-        if not self.terms.confirm:
-            self.confirmed = True
-            return
-        text = apply(self.space.text, edits)
-        texts = [text, self.space.text][: self._confirmations]
-        queries = [Query(each, self.example.context) for each in texts]
-        self._claim.hold = 0
-        again, *original = await Request(queries, Tier.FINISH, confirm=True)
-        if isinstance(again, Answer):
-            label = self.first.label
-            stands = all(
-                isinstance(result, Answer) and result.label == label for result in original
-            )
-            self.confirmed = stands and again.label != label and not again.borderline
-            self.unstable = not self.confirmed
-            self._replies[text] = Reply(self.confirmed, again)
+    async def _repeats(self) -> bool | None:
+        """Whether the original keeps its label and the edited text flips again. None: no answer.
+
+        The original goes between the two askings of the flip, so that one spell of wrong answers
+        cannot pass for a finding.
+        """
+        assert self.best is not None
+        left, label = self._confirmations, self.first.label
+        if not left:
+            return True
+        edited = apply(self.space.text, self.best)
+        for text in [self.space.text, edited][-left:]:
+            self._claim.hold = left = left - 1
+            query = Query(text, self.example.context)
+            [again] = await Request([query], Tier.FINISH, repeat=True)
+            if not isinstance(again, Answer):
+                self.unsettled = True
+                return None
+            if not (again.flips(label) if text == edited else again.label == label):
+                return False
+        self._replies[edited] = Reply(True, again)
+        return True

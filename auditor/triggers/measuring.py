@@ -44,7 +44,7 @@ async def ask(asker: Asker, attempts: Sequence[Attempt]) -> list[Answer | None]:
 
 
 def is_flip(answer: Answer, example: Example) -> bool:
-    return answer.label != example.label and not answer.borderline
+    return answer.flips(str(example.label))
 
 
 async def measure(asker: Asker, attempts: Sequence[Attempt]) -> Rate:

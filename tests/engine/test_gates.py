@@ -20,7 +20,7 @@ def target(flipped, tested, **more):
 
 
 def results(result, **gates):
-    return [gate.result for gate in judge(result, read_limits(Settings(**gates)))]
+    return [gate.result for gate in judge(result, read_limits(Settings(**gates)), 10**6)]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_no_part_of_a_scope_is_dropped(scope):
 
 
 def test_the_budget_that_an_inconclusive_gate_names_decides_it():
-    [gate] = judge(target(16, 200), read_limits(Settings(max_flip_rate=0.1)))
+    [gate] = judge(target(16, 200), read_limits(Settings(max_flip_rate=0.1)), 10**6)
     times = -(-int(gate.explanation.split("--budget ")[1].split(",")[0]) // 1000)
     assert results(target(16 * times, 200 * times), max_flip_rate=0.1) == ["holds"]
 
@@ -59,6 +59,22 @@ def test_the_budget_that_an_inconclusive_gate_names_decides_it():
 def test_an_accuracy_gate(correct, expected):
     accuracy = Accuracy(tested=100, correct=correct, rate=correct / 100, interval=(0, 1))
     assert results(target(0, 10, accuracy=accuracy), min_accuracy=0.8) == [expected]
+
+
+def test_a_bound_is_told_apart_from_its_limit():
+    [gate] = judge(target(0, 9000), read_limits(Settings(max_flip_rate=0)), 10**6)
+    assert "bound, 0.03%, is past the limit of 0%" in gate.explanation
+    accuracy = Accuracy(tested=1, correct=0, rate=0, interval=(0, 1))
+    [gate] = judge(target(0, 1, accuracy=accuracy), read_limits(Settings(min_accuracy=0.5)), 99)
+    assert gate.result == "inconclusive" and "too few texts" in gate.explanation
+
+
+def test_queries_lost_to_faults_help_no_gate_to_hold():
+    result = target(30, 200)
+    result.checks["typos"].queries = 600
+    assert results(result, max_flip_rate=0.2) == ["holds"]
+    result.budget.shortfall = 200
+    assert results(result, max_flip_rate=0.2) == ["inconclusive"]
 
 
 def test_only_neutral_triggers_count_and_a_class_without_one_is_undecided():

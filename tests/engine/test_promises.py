@@ -1,4 +1,4 @@
-"""The design's six promises, against a server that counts."""
+"""The design's promises, against a server that counts."""
 
 import asyncio
 import sqlite3
@@ -67,42 +67,6 @@ def test_a_repeated_audit_of_a_pinned_model_sends_nothing():
         audit(server.url, rows(), target_version="2", **TYPOS)
     assert found(again) == found(first)
     assert again.targets[0].budget.cached == first.targets[0].budget.sent == len(server.texts)
-
-
-def test_an_unpinned_model_is_probed_and_its_findings_confirmed_again():
-    with serving() as server:
-        first = audit(server.url, rows(), **TYPOS)
-        server.texts.clear()
-        again = audit(server.url, rows(), **TYPOS)
-    assert found(again) == found(first)
-    assert len(server.texts) == 20 + len(found(first))
-    assert again.targets[0].budget.cache_age_seconds > 0
-
-
-class Patched(Model):
-    """Right on every text that used to flip, and otherwise unchanged."""
-
-    def __init__(self, fixed):
-        super().__init__()
-        self.fixed = fixed
-
-    def margin(self, text):
-        return super().margin(self.fixed.get(text, text))
-
-
-@pytest.mark.parametrize("change", ["retrained", "patched"])
-def test_a_changed_model_is_noticed(change):
-    texts = [text for text, _ in rows()]
-    with serving() as server:
-        first = audit(server.url, texts, **TYPOS)
-        fixed = {edited: original for original, edited, _ in found(first)}
-        server.model = Model(salt=1) if change == "retrained" else Patched(fixed)
-        server.texts.clear()
-        again = audit(server.url, texts, **TYPOS)
-    [target] = again.targets
-    assert any("changed" in note for note in target.notes)
-    assert len(server.texts) <= 300 and target.findings and target.budget.cached == 0
-    assert all(server.model.label(f.edited) == f.new_label for f in target.findings)
 
 
 def test_a_gate_on_an_unpinned_model_asks_afresh():
