@@ -29,8 +29,19 @@ from threadpoolctl import threadpool_limits
 import auditor
 from auditor.connectors.base import Answer
 from auditor.reports.record import Report
-from benchmarks import files, gate_cases
-from benchmarks.gate_cases import USD_PER_QUERY, WORD, Base, Case, Classifier, Model, Service
+from benchmarks import files
+from benchmarks.gate_cases import (
+    USD_PER_QUERY,
+    WORD,
+    Base,
+    Case,
+    Classifier,
+    Model,
+    Service,
+    bases,
+    harmless,
+    regressions,
+)
 from benchmarks.tables import table
 
 REGRESSION_POINTS = 5
@@ -149,6 +160,7 @@ class Trial:
             self._data(case),
             out=folder / "out",
             state_dir=folder / "state",
+            perplexity=False,  # A slow metric that no gate reads.
             **self._method,
             **settings,
         )
@@ -165,16 +177,24 @@ class Trial:
 
 
 def chosen(options: argparse.Namespace) -> dict[Base, list[tuple[Case, str]]]:
-    """The cases of each base model that `--only` keeps, with what each is meant to be."""
-    found: dict[Base, list[tuple[Case, str]]] = {}
-    for base in gate_cases.bases(options.seed):
-        cases = [(case, "harmless") for case in gate_cases.harmless(base.model)]
-        cases += [(case, "regression") for case in gate_cases.regressions(base.model)]
-        for case, meant in cases:
-            name = f"{base.name} {meant} {case.kind} {case.variant}"
-            if all(any(word in name for word in only.split("|")) for only in options.only):
-                found.setdefault(base, []).append((case, meant))
-    return found
+    """The cases of each base model that the options keep, with what each is meant to be."""
+    found: dict[Base, list[tuple[Case, str]]] = {base: [] for base in bases(options.seed)}
+    for meant, changes in ("harmless", harmless), ("regression", regressions):
+        cases = [
+            (base, case)
+            for base in found
+            for case in changes(base.model)
+            if _named(f"{base.name} {meant} {case.kind} {case.variant}", options.only)
+        ]
+        if options.sample is not None and 0 <= options.sample < len(cases):
+            cases = Random(options.seed).sample(cases, options.sample)
+        for base, case in cases:
+            found[base].append((case, meant))
+    return {base: cases for base, cases in found.items() if cases}
+
+
+def _named(name: str, filters: Sequence[str]) -> bool:
+    return all(any(part in name for part in only.split("|")) for only in filters)
 
 
 def results_of(
@@ -226,11 +246,12 @@ def main() -> None:
         help="part of a base model's name or of a kind, or 'harmless' or 'regression'; "
         "'A|B' keeps either, and a second --only narrows the first",
     )
+    parser.add_argument("--sample", type=int, help="draw N harmless changes and N regressions")
     parser.add_argument("--truth-only", action="store_true", help="run no audit, write no file")
     parser.add_argument("--out", type=Path, default=RESULTS, help="raw results, as JSON Lines")
     options = parser.parse_args()
     if not (cases := chosen(options)):
-        parser.error("--only matches no case. The names are in benchmarks/gate_cases.py.")
+        parser.error("No case is chosen. The names are in benchmarks/gate_cases.py.")
     print(__doc__)
     results = []
     with threadpool_limits(1):
