@@ -6,11 +6,12 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from auditor.budgets.ledger import Caps
+from auditor.caps import CapSettings, caps_for
 from auditor.config import Config
 from auditor.connectors import connect
 from auditor.connectors.base import Connector, Facts, Options
 from auditor.errors import InputError
-from auditor.settings import Amount, Count, LabelMap, Settings, Strict, validated
+from auditor.settings import LabelMap, Settings, validated
 
 if TYPE_CHECKING:
     from auditor.cluster import Cluster
@@ -18,15 +19,11 @@ if TYPE_CHECKING:
 Spec = str | Connector | Callable[..., Any]
 
 
-class _Table(Strict):
+class _Table(CapSettings):
     """The keys of a target's table that the audit reads; the connector reads the rest."""
 
     version: str | None = None
     label_map: LabelMap = {}
-    daily_cap: Count | None = None
-    monthly_cap: Count | None = None
-    daily_cost_cap: Amount | None = None
-    monthly_cost_cap: Amount | None = None
 
 
 @dataclass(frozen=True)
@@ -100,12 +97,13 @@ def open_target(
             pinned=True,
             details={**facts.details, "version": version},
         )
+    caps, price = caps_for(spec if isinstance(spec, str) else facts.name, config)
+    facts = replace(facts, price=facts.price or price)
     if facts.price is None and (
-        settings.max_cost or table.daily_cost_cap or table.monthly_cost_cap
+        settings.max_cost or any("cost" in cap.name for cap in caps.standing)
     ):
         raise InputError(
             f"The price of {facts.name} is unknown, so money cannot be capped. Set `price` in "
             "its table in audit.toml, or cap queries with --budget."
         )
-    caps = Caps(**table.model_dump(exclude={"version", "label_map"}))
     return Target(connector, facts, label_map, caps, owned=connector is not spec)

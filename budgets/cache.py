@@ -4,6 +4,7 @@ A generation is the answers that one model is believed to have given. When the m
 target changes, a new generation starts and the old one is no longer read.
 """
 
+import json
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from auditor.budgets.store import Store
 
 class Entry(NamedTuple):
     value: str
+    """JSON."""
     audit: int
     """The audit that paid for it."""
     at: float
@@ -39,19 +41,26 @@ def generation_of(store: Store, model: bytes, target: str, *, new: bool) -> int:
 
 def reusable(store: Store, model: bytes) -> int:
     """How many answers the model's newest generation holds."""
-    [count] = store.db.execute(
+    [[count]] = store.read(
         """SELECT count(*) FROM answers
         WHERE generation = (SELECT max(id) FROM generations WHERE model = ?)""",
-        (model,),
-    ).fetchone()
+        model,
+    )
     return int(count)
 
 
 def get(store: Store, generation: int, key: bytes) -> Entry | None:
-    row = store.db.execute(
-        "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", (generation, key)
-    ).fetchone()
-    return None if row is None else Entry(*row)
+    rows = store.read(
+        "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", generation, key
+    )
+    if not rows:
+        return None
+    entry = Entry(*rows[0])
+    try:
+        json.loads(entry.value)  # SQLite notices damage to its own structure, not to a value.
+    except (ValueError, TypeError):
+        raise store.damaged("an answer cannot be read") from None
+    return entry
 
 
 def put(store: Store, generation: int, audit: int, values: Iterable[tuple[bytes, str]]) -> None:
@@ -64,7 +73,7 @@ def put(store: Store, generation: int, audit: int, values: Iterable[tuple[bytes,
 
 
 def sizes(store: Store) -> list[CacheSize]:
-    rows = store.db.execute(
+    rows = store.read(
         """SELECT target, count(*), sum(length(key) + length(value)), min(at)
         FROM generations JOIN answers ON generation = id GROUP BY target ORDER BY target"""
     )
@@ -82,5 +91,6 @@ def clear(store: Store, target: str) -> int:
             f"UPDATE audits SET finished = ? WHERE {of_target} AND finished IS NULL",
             (time.time(), target),
         )
-    store.db.execute("VACUUM")
+    with store.explaining():
+        store.db.execute("VACUUM")
     return cleared

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,19 +10,29 @@ from typing import NamedTuple, Self
 from filelock import Timeout
 
 from auditor.budgets import cache
-from auditor.budgets.store import Store
+from auditor.budgets.store import Store, StoreError
 
 _ROUNDING_USD = 1e-9
 
 
-@dataclass(frozen=True, kw_only=True)
-class Caps:
-    """Standing limits for one target, over all audits in the state folder. Days are UTC."""
+class Cap(NamedTuple):
+    """A standing limit, over all audits in the state folder. Days are UTC."""
 
-    daily_cap: int | None = None
-    monthly_cap: int | None = None
-    daily_cost_cap: float | None = None
-    monthly_cost_cap: float | None = None
+    name: str
+    """daily_cap, monthly_cap, daily_cost_cap or monthly_cost_cap."""
+    limit: float
+    table: str
+    """The target under which audit.toml sets it."""
+    counts: Callable[[str, str], bool]
+    """Whether spend under this target's name and endpoint counts toward it."""
+
+
+@dataclass(frozen=True)
+class Caps:
+    """Where a target's spend is recorded, and every cap that holds there."""
+
+    endpoint: str = ""
+    standing: tuple[Cap, ...] = ()
 
 
 class CapError(Exception):
@@ -46,7 +57,7 @@ _ROWS = f"SELECT {', '.join(Row._fields)} FROM audits"
 
 
 def rows(store: Store) -> list[Row]:
-    return [Row(*row) for row in store.db.execute(f"{_ROWS} ORDER BY id")]
+    return [Row(*row) for row in store.read(f"{_ROWS} ORDER BY id")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +88,6 @@ class Account:
         self.store, self.order, self.id = store, order, audit
         self.generation = 0
         self._lock = store.lock(f"audit-{audit}")
-        self._standing = [(name, cap) for name, cap in vars(order.caps).items() if cap is not None]
 
     @classmethod
     async def open(cls, store: Store, order: Order) -> Self:
@@ -86,6 +96,7 @@ class Account:
         Two copies of one command that `join` share one audit, and so one budget.
         """
         with store.transaction() as db:
+            store.mark_used()
             last = db.execute(
                 "SELECT id, finished FROM audits WHERE key = ? ORDER BY id DESC", (order.key,)
             ).fetchone()
@@ -102,21 +113,21 @@ class Account:
                 account._take()
         while not account._take():
             await asyncio.sleep(0.1)
-        [account.generation] = store.db.execute(
-            "SELECT generation FROM audits WHERE id = ?", (account.id,)
-        ).fetchone()
+        [[account.generation]] = store.read(
+            "SELECT generation FROM audits WHERE id = ?", account.id
+        )
         return account
 
     def _take(self) -> bool:
         """Hold the audit's lock, unless someone else does."""
-        with suppress(Timeout):
+        with self.store.explaining(), suppress(Timeout):
             if not self._lock.is_locked:
                 self._lock.acquire(blocking=False)
         return self._lock.is_locked
 
     @property
     def row(self) -> Row:
-        return Row(*self.store.db.execute(f"{_ROWS} WHERE id = ?", (self.id,)).fetchone())
+        return Row(*self.store.read(f"{_ROWS} WHERE id = ?", self.id)[0])
 
     def reserve(self, queries: int, cost: float | None, *, held: int = 0) -> bool:
         """Spend, if that leaves `held` queries in the budget; otherwise change nothing."""
@@ -131,25 +142,27 @@ class Account:
             needed = (paid or 0.0) + usd * (1 + held / queries)
             if order.max_cost is not None and needed > order.max_cost + _ROUNDING_USD:
                 return False
-            for name, cap in self._standing:
-                column, amount = ("cost", usd) if "cost" in name else ("sent", queries)
-                [spent] = db.execute(
-                    f"SELECT total({column}) FROM days WHERE target = ? AND day >= ?",
-                    (order.target, day if name.startswith("daily") else day[:7]),
-                ).fetchone()
-                if spent + amount > cap + _ROUNDING_USD:
+            for cap in order.caps.standing:
+                column, amount = ("cost", usd) if "cost" in cap.name else ("sent", queries)
+                spend = db.execute(
+                    f"SELECT target, endpoint, {column} FROM spend WHERE day >= ?",
+                    (day if cap.name.startswith("daily") else day[:7],),
+                )
+                spent = sum(value for target, to, value in spend if cap.counts(target, to))
+                if spent + amount > cap.limit + _ROUNDING_USD:
+                    where = "" if cap.table == order.target else f" for {cap.table}"
                     raise CapError(
-                        f"{name} = {cap:.15g} is reached. Raise it in audit.toml, or run the same "
-                        "command later to resume."
+                        f"{cap.name} = {cap.limit:.15g}{where} is reached. Raise it in audit.toml, "
+                        "or run the same command later to resume."
                     )
             db.execute(
                 "UPDATE audits SET sent = sent + ?, cost = ? WHERE id = ?",
                 (queries, paid if cost is None else (paid or 0.0) + cost, self.id),
             )
             db.execute(
-                """INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+                """INSERT INTO spend VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                 SET sent = sent + excluded.sent, cost = cost + excluded.cost""",
-                (order.target, day, queries, usd),
+                (day, order.target, order.caps.endpoint, queries, usd),
             )
         return True
 
@@ -176,4 +189,9 @@ class Account:
             db.execute("UPDATE audits SET finished = ? WHERE id = ?", (time.time(), self.id))
 
     def close(self) -> None:
+        """Release the lock, and remove the lock files of all audits that have finished."""
         self._lock.release()
+        with suppress(StoreError, OSError):
+            for audit, path in self.store.audit_locks().items():
+                if self.store.read("SELECT 1 FROM audits WHERE id = ? AND finished", audit):
+                    path.unlink(missing_ok=True)

@@ -3,12 +3,15 @@
 import asyncio
 import inspect
 import pkgutil
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import ExitStack
 from enum import Enum
-from functools import reduce
+from functools import partial, reduce
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +31,7 @@ from auditor.connectors.base import (
     TransientError,
     UnreadableReplyError,
 )
+from auditor.connectors.own_thread import OwnThread
 from auditor.connectors.redaction import digest, scrub, scrubbing_listed, texts_of
 from auditor.connectors.replies import BareScoreError, Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import read_settings
@@ -43,7 +47,8 @@ _NEVER_THE_TEXT = (ImportError, NameError, SyntaxError, MemoryError, OSError, Sy
 class FunctionConnector(Connector):
     """Calls a function, plain or async, with a list of texts; a pair is (context, text).
 
-    A plain function runs on one thread of its own, so it need not be thread-safe.
+    A plain function runs on one thread of its own, so it need not be thread-safe. An async
+    one runs there too if `thread` imported it; otherwise it may rely on the caller's loop.
     """
 
     def __init__(
@@ -52,11 +57,12 @@ class FunctionConnector(Connector):
         name: str,
         options: Options,
         *,
-        thread: ThreadPoolExecutor | None = None,
+        thread: OwnThread | None = None,
     ) -> None:
         self._function = function
         self._reader = Reader(read_settings(ReplySettings, options.config), options.data_labels)
-        self._thread = thread or ThreadPoolExecutor(1)
+        self._thread = thread or OwnThread()
+        self._imported = thread is not None
         self._answered = False
         self.facts = Facts(
             name=name,
@@ -73,10 +79,10 @@ class FunctionConnector(Connector):
         inputs = [q.text if q.context is None else (q.context, q.text) for q in queries]
         private = texts_of(queries)
         try:
-            result = await asyncio.get_running_loop().run_in_executor(
-                self._thread, self._call, inputs
-            )
+            result = await asyncio.wrap_future(self._thread.call(partial(self._call, inputs)))
             if inspect.isawaitable(result):
+                if self._imported:
+                    result = asyncio.wrap_future(self._thread.wait_for(result))
                 result = _plain(await result)
         except ConnectorError:
             raise
@@ -128,7 +134,7 @@ class FunctionConnector(Connector):
         return RefusedError(message)
 
     async def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._thread.close()
 
 
 def from_spec(argument: str, options: Options) -> FunctionConnector:
@@ -137,8 +143,26 @@ def from_spec(argument: str, options: Options) -> FunctionConnector:
     if not module_name or not attribute:
         raise SetupError("write it as python:MODULE:FUNCTION, such as python:model:predict.")
     # What a module sets up may be tied to its thread: torch's no-grad mode, a database.
-    thread = ThreadPoolExecutor(1)
-    module = thread.submit(_import, module_name).result()
+    thread = OwnThread()
+    try:
+        module = _interruptibly(thread.call(partial(_import, module_name)))
+        function = _function_in(module, module_name, attribute)
+        return FunctionConnector(function, f"python:{argument}", options, thread=thread)
+    except BaseException:
+        thread.close()
+        raise
+
+
+def _interruptibly(future: Future[ModuleType]) -> ModuleType:
+    """Wait for it. On Ctrl-C asyncio only cancels a task, which a blocked loop never sees."""
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGINT, signal.default_int_handler)
+            undo.callback(signal.signal, signal.SIGINT, before)
+        return future.result()
+
+
+def _function_in(module: ModuleType, module_name: str, attribute: str) -> Any:
     try:
         function: Any = reduce(getattr, attribute.split("."), module)
     except AttributeError:
@@ -148,7 +172,7 @@ def from_spec(argument: str, options: Options) -> FunctionConnector:
         ) from None
     if not callable(function) or inspect.isclass(function):
         raise SetupError(f'"{attribute}" is not a function. Name one, or a method: model.predict.')
-    return FunctionConnector(function, f"python:{argument}", options, thread=thread)
+    return function
 
 
 def _import(name: str) -> ModuleType:

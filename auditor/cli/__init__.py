@@ -3,8 +3,10 @@
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pkgutil import resolve_name
 
+from auditor.cli import failures, process
 from auditor.cli.arguments import parse
 from auditor.errors import InputError, as_input_errors
 
@@ -20,24 +22,63 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit code."""
+    """Run one command, and return its exit code.
+
+    Without `argv` the process is the command's own, and a command that fails ends it.
+    """
+    if argv is not None:
+        with failures.said_once():
+            return _attempt(argv)
+    with failures.said_once():
+        argv = sys.argv[1:]
+        if not process.memory_limit():
+            code = _attempt(argv)
+        elif (ended := process.in_child(lambda: _attempt(argv))) is not None:
+            code = ended
+        else:
+            code = _fail(argv, f"The process died. The likely cause: {failures.out_of_memory()}", 3)
+        if code > 1:
+            process.leave(code)
+    return code
+
+
+def _attempt(argv: Sequence[str]) -> int:
+    try:
+        with process.interruptible():
+            return _command(argv)
+    except SystemExit:
+        raise
+    except KeyboardInterrupt:
+        return _fail(argv, "interrupted.", 3)
+    except BaseException as error:  # A panic in a library written in Rust is no Exception.
+        if isinstance(error, InputError) and not failures.lacked_memory(error):
+            return _fail(argv, str(error), 2)
+        message = failures.explained(error)
+        if message is None:
+            import traceback
+
+            with suppress(OSError):
+                traceback.print_exc()
+        # Python's own exit code, 1, would read as a failed gate.
+        return _fail(argv, message or f"Unexpected {type(error).__name__}.", 3)
+
+
+def _command(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        command, arguments = parse(sys.argv[1:] if argv is None else argv)
-        with as_input_errors():
-            return int(resolve_name(_COMMANDS[command])(arguments))
-    except InputError as error:
+    command, arguments = parse(argv)
+    with as_input_errors():
+        code = int(resolve_name(_COMMANDS[command])(arguments))
+    print(end="", flush=True)  # Output that cannot be written must change the exit code.
+    return code
+
+
+def _fail(argv: Sequence[str], message: str, code: int) -> int:
+    """Every command that ends by an error or an interrupt ends here."""
+    with suppress(ImportError, MemoryError):  # Without memory, the message is one of ours.
         from auditor.reports import plain
 
-        print(f"audit: {plain(str(error))}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("audit: interrupted.", file=sys.stderr)
-        return 3
-    except Exception:
-        import traceback
-
-        # Python's own exit code, 1, would read as a failed gate.
-        traceback.print_exc()
-        return 3
+        message = plain(message)
+    with suppress(OSError):
+        print(f"audit: {message}", file=sys.stderr)
+    return code

@@ -25,6 +25,7 @@ from auditor.engine.target_audit import TargetAudit
 from auditor.engine.threads import threads
 from auditor.errors import InputError
 from auditor.gates import judge, read_limits
+from auditor.models.required import require_models
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
@@ -100,6 +101,7 @@ class Audit:
 
     async def run(self) -> record.Report:
         """Whatever ends the audit, the report is made, and written where `out` is set."""
+        require_models(self.settings)
         if self.settings.out:
             prepare_out(self.settings.out)
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))

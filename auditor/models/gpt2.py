@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from auditor.connectors import int8
 from auditor.connectors.hf_batches import Batcher
 from auditor.connectors.hf_cores import spread
+from auditor.models import names
 from auditor.models.loading import load
 
-MODEL = "openai-community/gpt2"
+MODEL = names.GPT2
 WINDOW = 512
 OVERLAP = 64
 TREE_NODES = 384

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditor.edits.english import zipf
-from auditor.errors import InputError
-from auditor.models import gpt2, words
+from auditor.models import names, words
 from auditor.models.loading import Lazy
+from auditor.models.required import model_file
 from auditor.models.similarity import unit_rows
 
 WIDTH = 161
@@ -54,8 +54,8 @@ class _Meanings:
         from tokenizers import Tokenizer
         from wordfreq import top_n_list
 
-        self._tokenizer = Tokenizer.from_file(_gpt2_file("tokenizer.json"))
-        self._weights = _gpt2_file("model.safetensors")
+        self._tokenizer = Tokenizer.from_file(model_file(names.GPT2, "tokenizer.json"))
+        self._weights = model_file(names.GPT2, "model.safetensors")
         self._centre = self._table()[1000:9000:4].mean(0)
         common = self._joined(top_n_list("en", _COMMON_WORDS)[200:])
         self._mean = common.mean(0)
@@ -94,23 +94,6 @@ class _Meanings:
             self._known.update(zip(part, vectors.astype(np.float32), strict=True))
         rows = [self._known.get(word, _NO_MEANING) for word in wanted]
         return np.array(rows, dtype=np.float32).reshape(-1, WIDTH)
-
-
-def _gpt2_file(name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    from auditor.connectors.hf_loading import quiet
-
-    if isinstance(path := try_to_load_from_cache(gpt2.MODEL, name), str):
-        return path
-    try:
-        with quiet():
-            return hf_hub_download(gpt2.MODEL, name)
-    except Exception as error:  # The hub's client raises types of its own.
-        raise InputError(
-            f"The model {gpt2.MODEL} cannot be fetched ({type(error).__name__}). "
-            "Check the connection to the Hugging Face hub."
-        ) from error
 
 
 _meanings = Lazy(_Meanings)

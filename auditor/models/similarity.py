@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from auditor.edits.space import Edit, Edits, apply
+from auditor.models import names
 from auditor.models.loading import Lazy, load
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MODEL = names.ENCODER
 WIDTH = 384
 MAX_TOKENS = 512
 PASSAGE_WORDS = 40

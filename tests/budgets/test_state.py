@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from auditor.budgets import cache, ledger
-from auditor.budgets.ledger import Account, CapError, Caps, Order
+from auditor.budgets.ledger import Account, Cap, CapError, Caps, Order
 from auditor.budgets.store import Store, StoreError
 
 ORDER = Order(key=b"k", model=b"m", target="shop", dataset="data", budget=10)
@@ -43,8 +43,9 @@ async def test_an_audit_resumes_until_it_is_finished(store):
     assert ids == [1, 1, 2]
 
 
-@pytest.mark.parametrize("caps", [Caps(daily_cap=150), Caps(monthly_cost_cap=1.5)])
-async def test_a_cap_holds_across_connections(store, caps):
+@pytest.mark.parametrize(("name", "limit"), [("daily_cap", 150), ("monthly_cost_cap", 1.5)])
+async def test_a_cap_holds_across_connections(store, name, limit):
+    caps = Caps("there", (Cap(name, limit, "shop", lambda _, to: to == "there"),))
     order = replace(ORDER, budget=None, caps=caps, resume=False, afresh=True)
     audits = [(await Account.open(store, order)).id for _ in range(4)]
 
@@ -78,11 +79,11 @@ async def test_clearing_finishes_just_the_audits_that_lose_their_answers(store):
 
 async def test_a_full_disk_is_explained_and_loses_nothing(store):
     account = await Account.open(store, ORDER)
-    cache.put(store, account.generation, account.id, [(b"old", "value")])
+    cache.put(store, account.generation, account.id, [(b"old", "[1]")])
     store.db.execute("PRAGMA max_page_count = 1")
     with pytest.raises(StoreError, match="disk is full"):
         cache.put(store, account.generation, account.id, [(b"new", "value" * 10_000)])
-    assert cache.get(store, account.generation, b"old").value == "value"
+    assert cache.get(store, account.generation, b"old").value == "[1]"
 
 
 def test_an_empty_folder_of_another_user_holds_a_private_file(tmp_path, monkeypatch):
