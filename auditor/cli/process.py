@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn
 
 _PR_SET_PDEATHSIG = 1
+_PATIENCE_SECONDS = 30
 
 
 @contextmanager
@@ -56,6 +57,7 @@ def in_child(command: Callable[[], int]) -> int | None:
     child = os.fork()
     if not child:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each reserves memory at import.
         os.setsid()  # Or Ctrl-C would come twice: from the terminal, and passed on.
         try:
             code = command()
@@ -63,11 +65,16 @@ def in_child(command: Callable[[], int]) -> int | None:
             code = asked.code if isinstance(asked.code, int) else 3
         os.write(writing, bytes([code]))
         leave(code)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: os.kill(child, number))
+
+    def pass_on(number: int, _: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL if number == signal.SIGALRM else number)
+        signal.alarm(_PATIENCE_SECONDS)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+        signal.signal(number, pass_on)
     os.waitpid(child, 0)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    signal.alarm(0)
     os.write(writing, b"\xff")  # So that there is something to read.
     code = os.read(reading, 1)[0]
     return None if code == 0xFF else code

@@ -1,6 +1,7 @@
 """Where local work runs, so that the event loop is free to keep requests moving."""
 
 import gc
+import mmap
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 _EDIT_THREADS = 3
+_ROOM_FOR_BLAS_BYTES = 256 << 20
 _SWITCH_SECONDS = 0.0002
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -52,6 +54,8 @@ def _tuned() -> Iterator[None]:
             sys.setswitchinterval(_SWITCH_SECONDS)
             # Libraries and jobs make millions of lasting objects, and a full collection visits all.
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            # Refused its buffer, OpenBLAS asks again for ever. This raises instead.
+            mmap.mmap(-1, _ROOM_FOR_BLAS_BYTES, access=mmap.ACCESS_COPY).close()
             # The searches' matrices are small: more threads only spin, and round by their number.
             import_module("scipy.linalg")  # It brings a BLAS of its own.
             _undo.enter_context(threadpool_limits(1, "blas"))
