@@ -4,6 +4,7 @@ A generation is the answers that one model is known to have given. A pinned mode
 other gets a new one in each audit, since it may have changed.
 """
 
+import json
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _REUSED_GENERATIONS = 8
 
 class Entry(NamedTuple):
     value: str
+    """JSON."""
     audit: int
     """The audit that paid for it."""
     at: float
@@ -41,15 +43,12 @@ def generation_of(store: Store, model: bytes, target: str, *, new: bool) -> int:
 
 def reusable(store: Store, model: bytes) -> list[int]:
     """The model's latest generations, newest first, back to one that a newer one contradicts."""
-    latest = store.db.execute(
-        "SELECT id FROM generations WHERE model = ? ORDER BY id DESC LIMIT ?",
-        (model, _REUSED_GENERATIONS),
-    )
+    latest = "SELECT id FROM generations WHERE model = ? ORDER BY id DESC LIMIT ?"
     contradiction = """SELECT 1 FROM answers new JOIN answers old USING (key)
-        WHERE new.generation = ? AND old.generation = ? AND new.value != old.value"""
+        WHERE new.generation = ? AND old.generation = ? AND new.value != old.value LIMIT 1"""
     agreeing: list[int] = []
-    for (older,) in latest.fetchall():
-        if any(store.db.execute(contradiction, (newer, older)).fetchone() for newer in agreeing):
+    for (older,) in store.read(latest, model, _REUSED_GENERATIONS):
+        if any(store.read(contradiction, newer, older) for newer in agreeing):
             break
         agreeing.append(older)
     return agreeing
@@ -59,7 +58,7 @@ def of_finished_audits(store: Store, model: bytes) -> int:
     """How many reusable answers there are, besides those that resuming uses anyway."""
     query = """SELECT count(*) FROM answers JOIN audits ON audit = id
         WHERE answers.generation = ? AND finished IS NOT NULL"""
-    return sum(store.db.execute(query, (each,)).fetchone()[0] for each in reusable(store, model))
+    return sum(store.read(query, generation)[0][0] for generation in reusable(store, model))
 
 
 def retire(store: Store, model: bytes) -> None:
@@ -69,10 +68,17 @@ def retire(store: Store, model: bytes) -> None:
 
 
 def get(store: Store, generation: int, key: bytes) -> Entry | None:
-    row = store.db.execute(
-        "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", (generation, key)
-    ).fetchone()
-    return None if row is None else Entry(*row)
+    rows = store.read(
+        "SELECT value, audit, at FROM answers WHERE generation = ? AND key = ?", generation, key
+    )
+    if not rows:
+        return None
+    entry = Entry(*rows[0])
+    try:
+        json.loads(entry.value)  # SQLite notices damage to its own structure, not to a value.
+    except (ValueError, TypeError):
+        raise store.damaged("an answer cannot be read") from None
+    return entry
 
 
 def put(store: Store, generation: int, audit: int, values: Iterable[tuple[bytes, str]]) -> None:
@@ -85,7 +91,7 @@ def put(store: Store, generation: int, audit: int, values: Iterable[tuple[bytes,
 
 
 def sizes(store: Store) -> list[CacheSize]:
-    rows = store.db.execute(
+    rows = store.read(
         """SELECT target, count(*), sum(length(key) + length(value)), min(at)
         FROM generations JOIN answers ON generation = id GROUP BY target ORDER BY target"""
     )
@@ -103,5 +109,6 @@ def clear(store: Store, target: str) -> int:
             f"UPDATE audits SET finished = ? WHERE {of_target} AND finished IS NULL",
             (time.time(), target),
         )
-    store.db.execute("VACUUM")
+    with store.explaining():
+        store.db.execute("VACUUM")
     return cleared
