@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from auditor.connectors.redaction import redact_message
 from auditor.errors import InputError
 from auditor.settings import GateSettings, Settings, Strict, validated
 
@@ -25,7 +26,13 @@ def read_config(path: Path | None) -> Config:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+        raise InputError(f"{path} is not TOML in UTF-8: {redact_message(str(error))}.") from None
+    targets = tables.get("targets", {})
+    if not isinstance(targets, dict) or not all(isinstance(t, dict) for t in targets.values()):
+        raise InputError(
+            f"[targets] in {path} must hold a table for each target. Write [targets.NAME], "
+            'in single brackets, with url = "..." or target = "..." on the next line.'
+        )
     return validated(Config, tables, lambda name: f"[{name}] in {path}")
 
 

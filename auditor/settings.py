@@ -1,6 +1,7 @@
 """All that a user can set for an audit. The command's flags have the same names."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Annotated, Any, Literal, TypeVar
 from platformdirs import user_data_path
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError
 
+from auditor.connectors.redaction import redact
 from auditor.data.labels import parse_label_map
 from auditor.edits.space import Rules
 from auditor.errors import InputError
 
 CHECKS = ("synonyms", "typos", "triggers")
+_SHORT_WORD = re.compile(r"[\w.,%$+-]{0,16}")
 
 
 def _listed(value: object) -> object:
@@ -132,14 +135,20 @@ def flag(name: str) -> str:
 def validated(
     model: type[Model], values: Mapping[str, object], spell: Callable[[str], str] = flag
 ) -> Model:
-    """The model, or an InputError on the first wrong value, with its name as the user wrote it."""
+    """The model, or an InputError on the first wrong value, with its name as the user wrote it.
+
+    A value may hold a secret or a text, so only a number or a flag's short word is shown.
+    """
     try:
         return model.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-    name = str(problem["loc"][0])
+    name = redact(str(problem["loc"][0]))
     if problem["type"] == "extra_forbidden":
         near = get_close_matches(name, model.model_fields, n=1)
         hint = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(model.model_fields)}."
         raise InputError(f"{spell(name)} is no setting. {hint}")
-    raise InputError(f"{spell(name)} cannot be {problem['input']!r:.80}. {problem['msg']}.")
+    value = problem["input"]
+    word = model is Settings and isinstance(value, str) and _SHORT_WORD.fullmatch(value)
+    wrong = f"cannot be {value!r:.80}" if word or isinstance(value, int | float) else "is wrong"
+    raise InputError(f"{spell(name)} {wrong}. {problem['msg']}.")

@@ -11,7 +11,7 @@ from auditor.connectors.base import ConnectorError, Query
 MASK = "***"
 
 _URL = re.compile(
-    r"(?P<start>(?:[\w=-]+:)*?[\w=-]+://)?"
+    r"(?P<start>(?:[\w=-]+:)*?[\w=-]+://|https?:/)?"
     # Where no port follows the colon, a password holds an unescaped / ? or #.
     r"(?:(?P<user>[^/?#]*|[^/?#:\[]*:(?!\d*[/?#])(?:[^?]*|[^@]*))@)?"
     r"(?P<host>[^/?#]*)(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?.*",
@@ -84,16 +84,32 @@ class SplitUrl:
         self.name = f"{self.shown}#{hidden[:4]}" if hidden else self.shown
 
 
+def is_url(word: str) -> bool:
+    """Also one without its scheme, or with a slash lost to a path."""
+    return bool(re.search(r"://|https?:/|\?.*=|:.*@|^[\w.-]+:\d+/", word))
+
+
 def redact(spec: str) -> str:
     """A target's spec, or any command-line argument, with the secrets of a URL hidden.
 
     For a URL this is the target's name, and a name is returned as it is.
     """
-    is_url = "://" in spec or re.search(r"\?.*=|:.*@|^[\w.-]+:\d+/", spec)
-    if not is_url:
+    if not is_url(spec):
         return spec
     split = SplitUrl(spec)
     return spec if re.fullmatch(re.escape(split.shown) + r"(#[0-9a-f]{4})?", spec) else split.name
+
+
+def redact_message(message: str) -> str:
+    """A message with the secrets of every URL in it hidden."""
+
+    def hide(found: re.Match[str]) -> str:
+        word = found[0].rstrip("'\")]},.:;")
+        # What has been redacted may have a limit after it, which is no part of its query.
+        name = re.sub(r"(?<=\*\*\*)(#[0-9a-f]{4})?[,=][^&@]*$", "", word)
+        return found[0] if redact(name) == name else redact(word) + found[0][len(word) :]
+
+    return re.sub(r"(?:\b\w[\w+-]{1,20}://|\bhttps?:/)\S+", hide, message)
 
 
 def texts_of(queries: Iterable[Query]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,6 +12,8 @@ from auditor.searches import NAMES
 
 Arguments = dict[str, Any]
 """By the name of their setting."""
+
+DEFAULT_OUT = "audit-report"
 
 _OTHER_COMMANDS = """\
 other commands (each has --help):
@@ -37,14 +39,31 @@ class _Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        from auditor.connectors import redact
-
-        raise InputError(f"{' '.join(map(redact, message.split()))}. See {self.prog} --help.")
+        raise InputError(f"{message}. See {self.prog} --help.")
 
 
 def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
     """The command, and only the arguments that were given."""
-    parsers = {
+    command, words = split_command(argv)
+    try:
+        return command, vars(_parsers()[command]().parse_args(_attach_values(words)))
+    except InputError as error:
+        from auditor.connectors import redact
+
+        message = str(error)
+        # Whole arguments first, since a password may hold a space.
+        for word in sorted(words, key=len, reverse=True):
+            message = message.replace(word, redact(word))
+        raise InputError(" ".join(map(redact, message.split()))) from None
+
+
+def split_command(argv: Sequence[str]) -> tuple[str, Sequence[str]]:
+    """The command, which is `run` unless another is named, and the words after it."""
+    return (argv[0], argv[1:]) if argv and argv[0] in _parsers() else ("run", argv)
+
+
+def _parsers() -> dict[str, Callable[[], _Parser]]:
+    return {
         "run": _run,
         "replay": _replay,
         "report": _report,
@@ -52,8 +71,6 @@ def parse(argv: Sequence[str]) -> tuple[str, Arguments]:
         "ledger": _ledger,
         "cache": _cache,
     }
-    command, *rest = argv if argv and argv[0] in parsers else ("run", *argv)
-    return command, vars(parsers[command]().parse_args(_attach_values(rest)))
 
 
 def _attach_values(words: Sequence[str]) -> list[str]:
@@ -115,7 +132,7 @@ def _run() -> _Parser:
     add("--baseline", metavar="REPORT", help="fail on a significant change for the worse")
     add("--resume", action="store_true", help="let a gate on an unpinned target resume")
     add = parser.add_argument_group("output").add_argument
-    add("--out", default="audit-report", metavar="DIR", help="for the report (audit-report)")
+    add("--out", default=DEFAULT_OUT, metavar="DIR", help="for the report (audit-report)")
     _quote_flag(add)
     _verdicts_flag(add)
     add("--version", action="version", version=f"text-auditor {__version__}")
