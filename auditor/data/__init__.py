@@ -1,9 +1,11 @@
 """Data sets: named ones, users' files, and rows held in memory."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from auditor.connectors.redaction import redact
 from auditor.data import files, named, records
 from auditor.data.columns import Wanted
 from auditor.data.example import Dataset, Example
@@ -34,8 +36,12 @@ def load_dataset(
         return collect("data", records.read_objects(source, wanted))
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on "~typo")
     if not os.path.isfile(path):  # noqa: PTH113 (Path's own raises on an over-long name)
+        # Through the API, a text may stand where a list of texts belongs.
+        given = redact(str(source))
+        is_text = len(given.split()) > 3 and not re.search(r"[/\\]|\.\w+$", given)
+        shown = "The text given" if is_text else repr(given[:200])
         raise InputError(
-            f"{str(source)[:200]!r} is neither a file nor a named data set. "
+            f"{shown} is neither a file nor a named data set. "
             f"Pass the path of a file, or one of: {', '.join(named.NAMES)}."
         )
     return collect(path.name, files.read(path, wanted))

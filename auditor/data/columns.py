@@ -1,10 +1,11 @@
 """Which columns hold the text, the label and the context."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from auditor.data.spelling import listed
+from auditor.data.spelling import is_name, names_listed
 from auditor.errors import InputError
 
 HEAD_ROWS = 200
@@ -81,8 +82,9 @@ def for_table(name: str, head: Sequence[Sequence[object]], header: int, wanted: 
     first = max((_filled(row) for row in head[:5]), key=len, default=[])
     if not first:
         raise InputError(f"{name} is empty. Pass a file with one text in each row.")
+    found = f"found: {names_listed(first)}" if _is_header(first, head) else "it shows no header"
     raise InputError(
-        f"{name} has no column called {wanted.text or 'text'!r} (found: {listed(first)}). Pass "
+        f"{name} has no column called {wanted.text or 'text'!r} ({found}). Pass "
         "--text-column NAME or, if there is no header, numbers: --text-column 1 --label-column 2."
     )
 
@@ -106,7 +108,7 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
             if len(found) > 1:
                 raise InputError(
                     f"Several columns of {name} could be the {role}: "
-                    f"{listed([names[at] for at in found])}. Choose one by name or number, "
+                    f"{names_listed([names[at] for at in found])}. Choose one by name or number, "
                     f"as in --{role}-column {found[0] + 1}."
                 )
             if found:
@@ -126,7 +128,7 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
         text = 0
     if text is None:
         raise InputError(
-            f"No column of {name} is called 'text' or the like (found: {listed(names)}). "
+            f"No column of {name} is called 'text' or the like (found: {names_listed(names)}). "
             "Pass --text-column NAME."
         )
     if wanted.label:
@@ -140,7 +142,7 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
     note = None
     if label is None and others:
         note = (
-            f"{name} is read without labels. If one of its other columns ({listed(others)}) "
+            f"{name} is read without labels. If one of its other columns ({names_listed(others)}) "
             "holds them, pass --label-column NAME."
         )
     return Columns(text, label, context, note)
@@ -153,6 +155,14 @@ def _is_data(head: Sequence[Sequence[object]], position: int, wanted: Wanted) ->
     recurs = any(other != row and other[at : at + 1] == row[at : at + 1] for other in head)
     rows_above = sum(len(_filled(other)) >= len(_filled(row)) for other in head[:position])
     return rows_above > 2 or (recurs and len(_filled(row)) > 1)
+
+
+def _is_header(cells: list[str], head: Sequence[Sequence[object]]) -> bool:
+    """Whether a row with no known name is surely a header: a short text looks like a name too."""
+    counts = Counter(cell for row in head for cell in _filled(row))
+    named = all(is_name(cell) and re.search(r"[^\W\d]", cell) for cell in cells)
+    one_word = any(len(cell.split()) == 1 for cell in cells)
+    return named and one_word and all(counts[cell] == 1 for cell in cells)
 
 
 def _named(name: str, names: list[str], flag: str | None, role: str) -> int | None:
@@ -173,7 +183,7 @@ def _named(name: str, names: list[str], flag: str | None, role: str) -> int | No
     if flag.lower() == NONE and role != "text":
         return None
     raise InputError(
-        f"Column {flag!r} is not in {name} (found: {listed(names)}). "
+        f"Column {flag!r} is not in {name} (found: {names_listed(names)}). "
         f"Pass one of those to --{role}-column."
     )
 

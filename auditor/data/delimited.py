@@ -87,7 +87,7 @@ class _Lines:
         self._read_again += len(others)
         if self._read_again > limits.MAX_ROWS:  # Else each line may cost a pass over the file.
             raise InputError(
-                f"The quotes in {self._name} do not pair up, as in {first[:60]!r}. "
+                f"The quotes in {self._name} do not pair up. "
                 "Write it again with a CSV library, or as JSON Lines."
             )
         self._again.extendleft(reversed(others))

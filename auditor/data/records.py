@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from auditor.data.columns import HEAD_ROWS, Columns, Wanted, choose, known
 from auditor.data.example import Example
 from auditor.data.rows import Rows
-from auditor.data.spelling import listed
+from auditor.data.spelling import names_listed
 from auditor.errors import InputError
 
 _BLANK = object()
@@ -155,7 +155,7 @@ def _unwrap(name: str, document: Mapping[Any, Any], wanted: Wanted) -> list[Any]
         return lists[tables[0]]
     if len(tables) > 1:
         raise InputError(
-            f"{name} holds several lists of rows ({listed(list(map(str, tables)))}). "
+            f"{name} holds several lists of rows ({names_listed(list(map(str, tables)))}). "
             "Save the one to audit in a file of its own."
         )
     if {"columns", "data"} <= lists.keys():
@@ -170,6 +170,6 @@ def _unwrap(name: str, document: Mapping[Any, Any], wanted: Wanted) -> list[Any]
     if not lists or any(isinstance(value, str) for value in named):
         return [document]
     if len({len(column) for column in lists.values()}) > 1:
-        lengths = listed([f"{key}: {len(column):,}" for key, column in lists.items()])
+        lengths = names_listed([f"{key}: {len(column)}" for key, column in lists.items()])
         raise InputError(f"The columns of {name} differ in length ({lengths}). Make them equal.")
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]

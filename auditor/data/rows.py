@@ -9,7 +9,7 @@ from typing import Any
 from auditor.data import limits
 from auditor.data.columns import Columns
 from auditor.data.example import Dataset, Example
-from auditor.data.spelling import listed, tidy
+from auditor.data.spelling import is_name, names_listed, tidy
 from auditor.errors import InputError
 
 Rows = Iterator[Columns | Sequence[Any] | str]
@@ -69,7 +69,7 @@ def collect(name: str, rows: Rows) -> Dataset:
             set_aside["conflicting labels"] += count + 1
         else:
             set_aside["duplicate"] += count
-    examples = _examples(kept.items(), classes.names(), has_pairs)
+    examples = _examples(kept.items(), classes.names(len(kept)), has_pairs)
     if len(examples) < len(kept):
         set_aside["no context"] = len(kept) - len(examples)
     if not examples:
@@ -132,11 +132,15 @@ class _Classes:
             self._by_cell[cell] = self._learn(tidy(cell))
         return self._by_cell[cell]
 
-    def names(self) -> dict[str | None, str]:
+    def names(self, rows: int) -> dict[str | None, str]:
         """One spelling for each class, whatever the order of the rows: lower case if it occurs."""
         fractions = [label for label in self._spellings if _FRACTION.fullmatch(label)]
         if len(fractions) > 10:  # Half stars are classes; probabilities are not.
             raise self._not_classes(fractions)
+        # Classes are printed and stored, so a second column of texts must not pass for them.
+        texts = [label for label in self._spellings if not is_name(label)]
+        if len(texts) > max(2, rows / 2):
+            raise self._not_classes(texts)
         return {label: max(spellings) for label, spellings in self._spellings.items()}
 
     def _learn(self, spelling: str | None) -> str | None:
@@ -152,7 +156,7 @@ class _Classes:
 
     def _not_classes(self, values: list[str]) -> InputError:
         return InputError(
-            f"The labels of {self._name} are not classes ({listed(values, 3)}; the limit is "
+            f"The labels of {self._name} are not classes ({names_listed(values, 3)}; the limit is "
             f"{limits.MAX_CLASSES:,} classes). "
             "Pass --label-column NAME, or --label-column none to audit without labels."
         )
