@@ -22,6 +22,7 @@ from auditor.connectors.base import (
     TransientError,
     UnreadableReplyError,
 )
+from auditor.engine.echoes import errors_without_echo, screened, without_echo
 from auditor.engine.request import Result
 
 Keep = Callable[[Sequence[Query], Sequence[Result]], None]
@@ -48,6 +49,8 @@ class Line:
     ) -> None:
         self._connector, self._account, self._held = connector, account, held
         self._facts = facts
+        self._labels = set(facts.labels or ())
+        """Those known to be real: declared, or given to a text that they do not echo."""
         self._pacer = Pacer(self._facts.rate)
         self._width = 1
         self._flying = 0
@@ -77,7 +80,7 @@ class Line:
         try:
             results = await self._persist(queries, exact, reserved)
         except RefusedError as error:
-            results, refusal = None, Refusal(str(error))
+            results, refusal = None, without_echo(Refusal(str(error)), queries)
         except TransientError:
             results, refusal = None, GAVE_UP
         except (FatalError, SetupError, CapError) as error:
@@ -131,10 +134,7 @@ class Line:
             if not self.open or not self._account.reserve(len(queries), cost, held=held):
                 return None
             try:
-                ask = self._connector.confirm if exact else self._connector.classify
-                results = await ask(queries)
-                if len(results) != len(queries):
-                    raise UnreadableReplyError(f"{len(results)} answers for {len(queries)} texts")
+                results = await self._ask(queries, exact)
             except TransientError as error:
                 self._account.note_failure(len(queries))
                 self._failed(error)
@@ -148,6 +148,14 @@ class Line:
             self._flying -= 1
             # Deferred, so that a fatal error closes the line before another request leaves.
             asyncio.get_running_loop().call_soon(self._wake)
+
+    async def _ask(self, queries: Sequence[Query], exact: bool) -> Sequence[Result]:
+        ask = self._connector.confirm if exact else self._connector.classify
+        with errors_without_echo(queries):
+            results = await ask(queries)
+        if len(results) != len(queries):
+            raise UnreadableReplyError(f"{len(results)} answers for {len(queries)} texts")
+        return screened(results, queries, self._labels)
 
     async def _enter(self) -> None:
         if self._flying < self._width and not self._waiting:
