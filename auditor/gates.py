@@ -1,84 +1,18 @@
 """Gates: limits on measured rates, which hold only where the evidence is enough."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
 from auditor.data import meaning
-from auditor.engine.brief import Brief
-from auditor.errors import InputError
+from auditor.limits import Limit
 from auditor.reports.record import Gate, Target
-from auditor.settings import Settings, flag
+from auditor.settings import flag
 from auditor.stats import ONE_SIDED_95, wilson
 
 _TOO_FEW = 10
 """With fewer examples, a rate past its limit fails only if its bound is past it too."""
 _MAX_GROWTH = 1000
-
-
-@dataclass(frozen=True)
-class Limit:
-    gate: str
-    """The name of its setting."""
-    value: float
-    check: str | None = None
-    label: str | None = None
-    target: str | None = None
-
-    def check_scope(self, briefs: Sequence[Brief], labels: Sequence[str]) -> None:
-        """Refuse, before any query, a gate that would judge nothing."""
-        names = [brief.facts.name for brief in briefs]
-        if self.target is not None and self.target not in names:
-            raise InputError(
-                f"{flag(self.gate)} names the target {self.target!r}. Use {', '.join(names)}."
-            )
-        if self.gate == "min_accuracy" and not labels:
-            raise InputError("--min-accuracy needs a data set with labels. See --label-column.")
-        known = [*labels, *(label for brief in briefs for label in brief.facts.labels or ())]
-        if self.label is not None and known and meaning.find(self.label, known) is None:
-            raise InputError(
-                f"{flag(self.gate)} names the class {self.label!r}. "
-                f"Use {', '.join(dict.fromkeys(known))}."
-            )
-
-
-def read_limits(settings: Settings) -> list[Limit]:
-    limits = [
-        _parse(gate, text, settings)
-        for gate in ("max_flip_rate", "max_trigger_rate", "min_accuracy")
-        for text in getattr(settings, gate)
-    ]
-    if settings.max_flip_rate and not settings.edit_checks:
-        raise InputError("--max-flip-rate needs synonyms or typos among --checks.")
-    if settings.max_trigger_rate and "triggers" not in settings.checks:
-        raise InputError("--max-trigger-rate needs triggers among --checks.")
-    return limits
-
-
-def _parse(gate: str, text: str, settings: Settings) -> Limit:
-    """Read `0.2`, `typos=0.2` or `typos,class:positive,target:google=20%`."""
-    scopes, _, number = text.rpartition("=")
-    written = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+|\de-\d+)\s*(%?)\s*", number)
-    if written is None or (value := float(written[1]) / (100 if written[2] else 1)) > 1:
-        raise InputError(
-            f"{flag(gate)} cannot be {text!r}. Give a share from 0 to 1, such as 0.2 or 20%."
-        )
-    scope: dict[str, str] = {}
-    checks = settings.edit_checks if gate == "max_flip_rate" else []
-    for part in filter(None, map(str.strip, scopes.split(","))):
-        kind, _, name = part.partition(":")
-        if part in checks:
-            kind, name = "check", part
-        elif kind not in ("class", "target") or not name:
-            forms = ", ".join([*checks, "class:LABEL", "target:NAME"])
-            raise InputError(f"{flag(gate)} has the unknown scope {part!r}. Use {forms}.")
-        if scope.setdefault(kind, name) != name:
-            raise InputError(
-                f"{flag(gate)} names more than one {kind} in {text!r}. Give each its own limit."
-            )
-    return Limit(gate, value, scope.get("check"), scope.get("class"), scope.get("target"))
 
 
 class _Count(NamedTuple):

@@ -24,7 +24,8 @@ from auditor.engine.spaces import Spaces
 from auditor.engine.target_audit import TargetAudit
 from auditor.engine.threads import threads
 from auditor.errors import InputError
-from auditor.gates import judge, read_limits
+from auditor.gates import judge
+from auditor.limits import GATES, read_limits, shown_limit
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
@@ -66,7 +67,7 @@ class Audit:
             from auditor.triggers.quality import Grammar
 
             Grammar(settings.grammar_url)
-        self._limits = read_limits(settings)
+        self._limits = read_limits(settings, self._specs)
         inherited = self._baseline.verdicts if self._baseline else {}
         self._verdicts = inherited | verdicts_for(settings.verdicts, settings.out)
         self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]
@@ -202,17 +203,19 @@ class Audit:
         settings = self.settings.model_copy(
             update={name: self.settings.method()[name] for name in ("search", "rules")}
         )
+        words = list(map(redact, words))
         for name, field in Settings.model_fields.items():
             value = getattr(settings, name)
             if value != field.default and name not in ("out", "state_dir"):
-                words += _arguments(name, value)
-        return shlex.join(map(redact, words))
+                words += _arguments(name, value, self._specs)
+        return shlex.join(words)
 
 
-def _arguments(name: str, value: object) -> Iterable[str]:
+def _arguments(name: str, value: object, specs: Sequence[Spec]) -> Iterable[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
     if isinstance(value, dict):
         value = label_map_text(value)
     values = value if isinstance(value, tuple) else (value,)
-    return [word for each in values for word in (flag(name), str(each))]
+    shown = (shown_limit(each, specs) if name in GATES else redact(str(each)) for each in values)
+    return [word for each in shown for word in (flag(name), each)]

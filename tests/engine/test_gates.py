@@ -1,7 +1,8 @@
 import pytest
 
 from auditor import InputError, audit
-from auditor.gates import judge, read_limits
+from auditor.gates import judge
+from auditor.limits import read_limits
 from auditor.reports import read_report
 from auditor.reports.record import Accuracy, Budget, Check, Target, Trigger
 from auditor.settings import Settings
