@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from auditor.reports.files import ReportError, drafted, writing_to
-from auditor.reports.junit import junit_xml
-from auditor.reports.markdown import markdown_summary
+from auditor.reports.junit import junit_xml, unfinished_xml
+from auditor.reports.markdown import markdown_summary, unfinished_summary
 from auditor.reports.page import html_page
 from auditor.reports.reading import RECORD, read_report, report_file
 from auditor.reports.record import Report
@@ -19,6 +19,8 @@ from auditor.reports.wording import SIGNATURE
 NAMES = ("index.html", "junit.xml", "summary.md", RECORD)
 EARLIER = "earlier"
 LOCK = ".report.lock"
+_NOTICES = {"junit.xml": unfinished_xml, "summary.md": unfinished_summary}
+_NOTICE_MARK = f"{SIGNATURE}, in place of a report"
 _RECORD_START = re.compile(rb'\{\s*"format":\s*\d+,\s*"status"')
 
 
@@ -58,6 +60,26 @@ def write_report(report: Report, out: str | Path, *, quote_texts: bool = False) 
         _keep_earlier(out, report)
         for name, draft in drafts.items():
             draft.replace(out / name)
+            _aside(out / name).unlink(missing_ok=True)
+
+
+def mark_unfinished(out: Path, reason: str) -> None:
+    """Make an earlier report's junit.xml and summary.md say that this audit did not finish.
+
+    CI would show them as this audit's. They wait under hidden names, to move with their report.
+    """
+    with writing_to(out):
+        if not any(_is_ours(out / name) for name in _NOTICES):
+            return
+        with _lock(out):
+            ours = [out / name for name in _NOTICES if _is_ours(out / name)]
+            # Both move before either is written, so that a full disk leaves nothing green.
+            for path in ours:
+                if not _is_notice(path):
+                    path.replace(_aside(path))
+            for path in ours:
+                with drafted(path, _NOTICES[path.name](reason, _NOTICE_MARK)) as draft:
+                    draft.replace(path)
 
 
 def earlier_reports(path: Path) -> Iterator[Report]:
@@ -95,22 +117,44 @@ def _readable_report(path: Path) -> Report | None:
 def _is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        head = file.read(200)
     if path.name == RECORD:
-        return bool(_RECORD_START.match(head) or _readable_report(path))
-    return SIGNATURE.encode() in head
+        return bool(_RECORD_START.match(_head(path)) or _readable_report(path))
+    return SIGNATURE.encode() in _head(path)
+
+
+def _is_notice(path: Path) -> bool:
+    return path.is_file() and _NOTICE_MARK.encode() in _head(path)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(200)
+
+
+def _aside(path: Path) -> Path:
+    """Where a file waits while a notice has its name. No pattern such as *.xml finds it."""
+    return path.with_name(f".{path.name}.earlier")
+
+
+def _earlier_files(out: Path) -> Iterator[tuple[str, Path]]:
+    """What is there under each of a report's names, or waits behind a notice."""
+    for name in NAMES:
+        path = out / name
+        if _is_notice(path) or (not path.exists() and (out / RECORD).exists()):
+            path = _aside(path)
+        if path.exists():
+            yield name, path
 
 
 def _keep_earlier(out: Path, report: Report) -> None:
     earlier = _readable_report(out / RECORD)
-    names = [name for name in _present(out) if earlier != report or not _is_ours(out / name)]
-    if not names:
+    files = {n: path for n, path in _earlier_files(out) if earlier != report or not _is_ours(path)}
+    if not files:
         return
     when = earlier.started if earlier else datetime.now(UTC).isoformat()
     stamp = "-".join(re.findall("[0-9]{1,4}", when)[:6]) or "undated"
     candidates = (out / EARLIER / (f"{stamp}_{n}" if n > 1 else stamp) for n in count(1))
     shelf = next(folder for folder in candidates if not folder.exists())
     shelf.mkdir(parents=True)
-    for name in names:
-        (out / name).rename(shelf / name)
+    for name, path in files.items():
+        path.rename(shelf / name)

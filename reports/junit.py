@@ -16,11 +16,22 @@ def junit_xml(report: Report, *, quote_texts: bool) -> str:
     if not report.targets:
         suite = SubElement(root, "testsuite", name="audit")
         _completion(suite, wording.stop_notice(report))
+    return _document(root, wording.SIGNATURE)
+
+
+def unfinished_xml(reason: str, signature: str) -> str:
+    """For an audit that has no report."""
+    root = Element("testsuites", name="text-auditor")
+    _completion(SubElement(root, "testsuite", name="audit"), f"The audit did not finish. {reason}")
+    return _document(root, signature)
+
+
+def _document(root: Element, signature: str) -> str:
     for group in (root, *root):
         for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             group.set(total, str(len(group.findall(f".//{tag}"))))
     indent(root)
-    head = f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {wording.SIGNATURE} -->\n'
+    head = f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {signature} -->\n'
     return f"{head}{tostring(root, encoding='unicode')}\n"
 
 

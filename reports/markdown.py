@@ -21,6 +21,17 @@ def markdown_summary(report: Report, *, quote_texts: bool) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def unfinished_summary(reason: str, signature: str) -> str:
+    """For an audit that has no report."""
+    blocks = [
+        f"<!-- {signature} -->",
+        "## Text audit: did not finish",
+        f"> {_prose(reason)}",
+        "This is not a pass. The other files in this folder may be from an earlier audit.",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
 def _target(report: Report, target: Target, quote_texts: bool) -> list[str]:
     blocks = [f"### {_code(target.name)}", _prose(wording.verdict(report, target))]
     gates = [
