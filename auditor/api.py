@@ -11,6 +11,7 @@ from auditor.errors import as_input_errors
 from auditor.reports.record import Report
 from auditor.settings import Settings, validated
 from auditor.target import Spec
+from auditor.unfinished import never_green_on_failure
 
 
 async def audit_async(target: Spec | Sequence[Spec], dataset: Source, **settings: Any) -> Report:
@@ -20,7 +21,7 @@ async def audit_async(target: Spec | Sequence[Spec], dataset: Source, **settings
     that fails gives a report whose status is `stopped`.
     """
     specs = target if isinstance(target, Sequence) and not isinstance(target, str) else [target]
-    with as_input_errors():
+    with never_green_on_failure(settings.get("out")), as_input_errors():
         async with Audit(specs, dataset, validated(Settings, settings, str)) as prepared:
             return await prepared.run()
 
