@@ -30,6 +30,7 @@ from auditor.reports import prepare_out, read_report, record, verdicts_for, writ
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
 from auditor.target import Spec, open_target
+from auditor.unfinished import STARTED, mark
 
 
 class Audit:
@@ -103,6 +104,7 @@ class Audit:
         """Whatever ends the audit, the report is made, and written where `out` is set."""
         if self.settings.out:
             prepare_out(self.settings.out)
+            mark(self.settings.out, STARTED)
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
         shared = [
             sorted(brief.target.model.hex() for brief in self.briefs),
