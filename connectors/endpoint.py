@@ -21,6 +21,7 @@ from auditor.connectors.base import (
     SetupError,
     UnreadableReplyError,
 )
+from auditor.connectors.positions import Positions
 from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrubbing_listed
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, read_settings
@@ -53,6 +54,7 @@ class EndpointConnector(Connector, Generic[S]):
         self.data_labels = options.data_labels
         self.batch_size = options.batch_size or self.default_batch_size
         self._reader = Reader(settings, options.data_labels)
+        self._positions = Positions()
         self._label_path = _compile_path("label_path", settings.label_path)
         self._score_path = _compile_path("score_path", settings.score_path)
         if settings.label_path and settings.score_path and settings.wants_threshold:
@@ -113,7 +115,8 @@ class EndpointConnector(Connector, Generic[S]):
         if reply.status >= 300:
             raise self._transport.failure(reply, queries)
         with scrubbing_listed(self._transport.private(queries)):
-            return self._answers(reply.json(), len(queries))
+            count = len(queries)
+            return self._answers(self._positions.in_order(reply.json(), count), count)
 
     async def close(self) -> None:
         await self._transport.close()

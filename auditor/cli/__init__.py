@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from auditor.cli import failures, process
 from auditor.cli.arguments import parse
+from auditor.cli.stale import mark_failed, mark_started
 from auditor.errors import InputError, as_input_errors
 
 # By name, so that a command imports only what it needs.
@@ -67,6 +68,7 @@ def _command(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     command, arguments = parse(argv)
+    mark_started(argv)
     with as_input_errors():
         code = int(resolve_name(_COMMANDS[command])(arguments))
     print(end="", flush=True)  # Output that cannot be written must change the exit code.
@@ -78,6 +80,7 @@ def _fail(argv: Sequence[str], message: str, code: int) -> int:
     with suppress(ImportError, MemoryError):  # Without memory, the message is one of ours.
         from auditor.reports import plain
 
+        mark_failed(argv, message)
         message = plain(message)
     with suppress(OSError):
         print(f"audit: {message}", file=sys.stderr)

@@ -1,7 +1,6 @@
 """`audit`, which is also `audit run`."""
 
 import asyncio
-import signal
 from pathlib import Path
 
 from auditor.cli.arguments import Arguments
@@ -16,10 +15,6 @@ def run(arguments: Arguments) -> int:
     specs, dataset = arguments.pop("target"), arguments.pop("dataset")
     dry_run = arguments.pop("dry_run", False)
     audit = Audit(specs, dataset, validated(Settings, arguments))
-
-    # A CI runner ends a job with SIGTERM, and a shell starts background jobs deaf to SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         asyncio.run(_announce_and_run(audit, dry_run=dry_run))
     except KeyboardInterrupt:

@@ -25,13 +25,15 @@ from auditor.engine.spaces import Spaces
 from auditor.engine.target_audit import TargetAudit
 from auditor.engine.threads import threads
 from auditor.errors import InputError
-from auditor.gates import judge, read_limits
+from auditor.gates import judge
+from auditor.limits import GATES, read_limits, shown_limit
 from auditor.models.required import require_models
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.reports.reading import report_file
 from auditor.searches import NAMES
 from auditor.settings import Settings, flag, state_folder
 from auditor.target import Spec, open_target
+from auditor.unfinished import STARTED, mark
 
 
 class Audit:
@@ -69,7 +71,7 @@ class Audit:
             from auditor.triggers.quality import Grammar
 
             Grammar(settings.grammar_url)
-        self._limits = read_limits(settings)
+        self._limits = read_limits(settings, self._specs)
         inherited = self._baseline.verdicts if self._baseline else {}
         if settings.baseline:
             inherited = inherited | verdicts_for(None, report_file(settings.baseline).parent)
@@ -108,6 +110,7 @@ class Audit:
         require_models(self.settings)
         if self.settings.out:
             prepare_out(self.settings.out)
+            mark(self.settings.out, STARTED)
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
         shared = [
             sorted(brief.target.model.hex() for brief in self.briefs),
@@ -218,17 +221,19 @@ class Audit:
         settings = self.settings.model_copy(
             update={name: self.settings.method()[name] for name in ("search", "rules")}
         )
+        words = list(map(redact, words))
         for name, field in Settings.model_fields.items():
             value = getattr(settings, name)
             if value != field.default and name not in ("out", "state_dir"):
-                words += _arguments(name, value)
-        return shlex.join(map(redact, words))
+                words += _arguments(name, value, self._specs)
+        return shlex.join(words)
 
 
-def _arguments(name: str, value: object) -> Iterable[str]:
+def _arguments(name: str, value: object, specs: Sequence[Spec]) -> Iterable[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
     if isinstance(value, dict):
         value = label_map_text(value)
     values = value if isinstance(value, tuple) else (value,)
-    return [word for each in values for word in (flag(name), str(each))]
+    shown = (shown_limit(each, specs) if name in GATES else redact(str(each)) for each in values)
+    return [word for each in shown for word in (flag(name), each)]

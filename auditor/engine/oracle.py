@@ -36,7 +36,7 @@ class Oracle:
     def __init__(self, connector: Connector, facts: Facts, account: Account) -> None:
         self._facts, self._account = facts, account
         self._held = 0
-        self._line = Line(connector, facts, account, lambda: self._held + self._old.owed)
+        self._line = Line(connector, facts, account, self._kept_from)
         self._opened, self._at_opening = time.time(), account.row
         self._others: list[int] = []
         """Generations in which other audits' answers may be read."""
@@ -107,6 +107,12 @@ class Oracle:
     def retire_answers(self) -> None:
         """No later audit may reuse what the target has said so far."""
         cache.retire(self._account.store, self._account.order.model)
+
+    def _kept_from(self, finishing: bool) -> int:
+        """The queries that a request must leave in the budget."""
+        if finishing:
+            return 0 if self._checking.locked() else self._old.owed
+        return self._held + self._old.owed
 
     def _recall(self, question: Question) -> Result | None:
         query, limit, account = question.query, self._facts.max_chars, self._account

@@ -42,25 +42,27 @@ class Retest:
         finding = self._findings.get(trial.example.id)
         asked = _asked_again(trial.space, outcome) if outcome else []
         if asked is None and outcome:
-            await self._search_for(trial, outcome.queries)
+            await self._search_for(trial, outcome.queries, owed=outcome.queries)
         if finding and trial.best is None:
             await _ask_flip(trial, finding)
             trial.missed = asked is None and trial.best is not None
         for edits in asked or []:
             await _ask(trial, edits)
-        # The baseline's search stopped at its flip, so it would have gone on here.
-        if finding or not outcome:
-            await self._search_for(trial, self._usual_effort)
+        if not outcome:
+            await self._search_for(trial, self._usual_effort, owed=trial.terms.min_effort)
+        elif finding:
+            # The baseline's search stopped at its flip, so it would have gone on here.
+            await self._search_for(trial, self._usual_effort, owed=0)
 
-    async def _search_for(self, trial: Trial, queries: int) -> None:
-        trial.effort = trial.used + queries
+    async def _search_for(self, trial: Trial, queries: int, *, owed: int) -> None:
+        trial.owed, trial.ends_at = trial.used + owed, trial.used + queries
         with suppress(LimitReached):
             if trial.best is None:
                 await self._search(trial)
 
 
 async def _ask(trial: Trial, edits: Edits) -> None:
-    trial.effort = trial.used + 1
+    trial.owed = trial.ends_at = trial.used + 1
     with suppress(LimitReached):
         if trial.best is None:
             await trial.ask(edits)

@@ -68,8 +68,10 @@ class Trial:
         """The target's answer on the original text."""
         self.rng = Random(f"{terms.seed}/{example.id}/{terms.check}")
         self.limit = terms.max_effort
-        self.effort: int | None = None
-        """If set, it replaces the minimum effort, and the search ends there or at a flip."""
+        self.owed: int | None = None
+        """If set, it replaces the check's minimum effort."""
+        self.ends_at: int | None = None
+        """If set, the search ends after so many queries, or at its first flip."""
         self.used = 0
         self.asked: list[Edits] = []
         self.refused = 0
@@ -182,7 +184,7 @@ class Trial:
 
     @property
     def _owed(self) -> int:
-        return self.terms.min_effort if self.effort is None else self.effort
+        return self.terms.min_effort if self.owed is None else self.owed
 
     @property
     def _confirmations(self) -> int:
@@ -210,6 +212,9 @@ class Trial:
         return max(0, size * (size + 1) // 2 - 1) if self.terms.for_readers else 0
 
     def _request(self, queries: list[Query], size: int) -> Request:
+        ended = self.ends_at is not None and (self.best is not None or self.used >= self.ends_at)
+        if ended and not self._finishing:
+            raise LimitReached
         tier = Tier.FINISH if self._finishing else Tier.DUE if self.due else Tier.EXTRA
         # A search that states no promise shares the budget evenly.
         promise = 1 / (2 + self.used) if self._promise is None else self._promise
@@ -218,8 +223,6 @@ class Trial:
 
     async def _send(self, text: str, size: int) -> None:
         if not (self.used < self.limit if self._finishing else self.affords(size)):
-            raise LimitReached
-        if self.effort is not None and not (self.due or self._finishing):
             raise LimitReached
         self._claim.hold -= self._finishing  # From here on the plan counts this query itself.
         [result] = await self._request([Query(text, self.example.context)], size)

@@ -1,5 +1,4 @@
 import json
-import signal
 
 import pytest
 
@@ -11,7 +10,6 @@ from auditor.reports import read_report
 def command(tmp_path, monkeypatch):
     """Runs `audit --checks typos` on rows. Gives the exit code and the target's record."""
     monkeypatch.chdir(tmp_path)
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
     def run(target, rows, flags="", out="out"):
         lines = (json.dumps({"text": text, "label": label}) for text, label in rows)
@@ -20,6 +18,4 @@ def command(tmp_path, monkeypatch):
         words += [] if "--checks" in words or "--baseline" in words else ["--checks", "typos"]
         return main([*words, "--batch-size", "16"]), read_report(out).targets[0]
 
-    yield run
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+    return run

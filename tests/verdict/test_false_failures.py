@@ -128,11 +128,14 @@ def test_a_bad_spell_of_a_pinned_target_is_not_kept_for_the_next_audit(command):
         assert command(server.url, rows(), "--budget 300 --target-version 1")[0] == 0
 
 
-def test_a_batch_reply_is_put_in_the_order_of_its_index_fields(command):
-    def shuffled(texts):
-        items = [{"index": index, **Tolerant().item(text)} for index, text in enumerate(texts)]
-        return items[::-1]
+@pytest.mark.parametrize("index_is_the_class", [False, True])
+def test_a_batch_reply_is_put_in_the_order_of_its_index_fields(command, index_is_the_class):
+    def numbered(texts):
+        items = Tolerant()(texts)
+        if index_is_the_class:
+            return [{"index": int(item["label"] == "positive"), **item} for item in items]
+        return [{"index": index, **item} for index, item in enumerate(items)][::-1]
 
-    with serving(shuffled) as server:
+    with serving(numbered) as server:
         code, target = command(server.url, rows(100), "--budget 500")
     assert code == 0 and target.findings == [] and target.accuracy.rate == 1

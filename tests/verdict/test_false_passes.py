@@ -9,7 +9,6 @@ import pytest
 
 from auditor import audit_async
 from auditor.cli import main
-from auditor.connectors.base import Refusal
 from tests.counting import Model, rows, serving
 from tests.verdict.models import TEXTS, Tolerant, each, original_of, three_classes, unlabelled
 
@@ -151,4 +150,4 @@ def test_a_refusal_is_named_with_its_cause(command, tmp_path):
         "    return [Refusal('over quota') if t == TEXTS[0] else Model().label(t) for t in texts]"
     )
     code, target = command("python:picky.py:classify", rows(40), "--budget 300")
-    assert code == 0 and sum(Refusal("over quota").reason in note for note in target.notes) == 1
+    assert code == 0 and sum("over quota" in note for note in target.notes) == 1
