@@ -19,6 +19,8 @@ _SMALL_LOSS, _LARGE_LOSS = 0.05, 0.1
 _HINT = 0.1
 _LOST_CLASS_ROWS = 7
 """So many right answers of one class, all gone, are significant by themselves."""
+_VANISHED_CLASS_ROWS = 3
+"""Fewer keep a gate from holding, if the target no longer gives that label at all."""
 _MAX_DRIFT = 0.15
 
 
@@ -57,8 +59,10 @@ def _accuracy_gate(target: Target, baseline: Target) -> Gate:
     for label, now in target.accuracy_by_class.items():
         same = meaning.find(label, list(baseline.accuracy_by_class))
         share = (baseline.accuracy_by_class[same].rate or 0) if same else 0
-        if not now.correct and share * now.tested >= _LOST_CLASS_ROWS:
-            gate.result = "fails"
+        lost = 0 if now.correct else share * now.tested
+        vanished = lost >= _VANISHED_CLASS_ROWS and not meaning.find(label, target.labels)
+        if gate.result != "fails" and (lost >= _LOST_CLASS_ROWS or vanished):
+            gate.result = "fails" if lost >= _LOST_CLASS_ROWS else "inconclusive"
             gate.explanation = (
                 f"None of {now.tested:,} texts of {label} is right, where the baseline had "
                 f"{wording.percent(share)}. In all, {seen}."

@@ -36,6 +36,17 @@ def test_a_class_that_is_never_given_is_wrong_under_a_gate(command, declared, ca
         assert command("shop", THREE, "--baseline binary --min-accuracy 0.8")[0] == 1
 
 
+def test_a_rare_class_that_is_lost_does_not_pass_a_baseline(command):
+    def label_of(text):
+        return "rare" if original_of(text) in TEXTS[:4] else Tolerant().label(text)
+
+    data = [(text, label_of(text)) for text in TEXTS[:150]]
+    with serving(each(label_of)) as server:
+        command(server.url, data, "--budget 800", out="before")
+        server.model = Tolerant()
+        assert command(server.url, data, "--baseline before")[0] == 3
+
+
 def refusing(tmp_path, condition):
     (tmp_path / "refusing.py").write_text(
         "from tests.verdict.models import *\n"
