@@ -50,7 +50,7 @@ def _attempt(argv: Sequence[str]) -> int:
     except SystemExit:
         raise
     except KeyboardInterrupt:
-        return _fail(argv, "interrupted.", 3)
+        return _fail(argv, "Interrupted.", 3)
     except BaseException as error:  # A panic in a library written in Rust is no Exception.
         if isinstance(error, InputError) and not failures.lacked_memory(error):
             return _fail(argv, str(error), 2)

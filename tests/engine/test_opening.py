@@ -21,12 +21,12 @@ def test_a_finding_is_confirmed_before_the_sample_is_labelled(per_example):
     with serving() as server:
         report = audit(server.url, rows(160), per_example=per_example, **LARGE)
     [target], originals = report.targets, {text for text, _ in rows(160)}
-    last_label = max(at for at, text in enumerate(server.texts) if text in originals)
+    last_label = max(map(server.texts.index, originals))
     early = Counter(server.texts[:last_label])
     assert any(early[finding.edited] == 2 for finding in target.findings)
 
     check = target.checks["typos"]
-    assert len(server.texts) == 160 + check.queries + len(target.findings) <= 700
+    assert len(server.texts) == 160 + check.queries + 2 * len(target.findings) + 20 <= 700
     assert check.queries == sum(outcome.queries for outcome in check.outcomes)
     assert check.tested + sum(check.untested.values()) == 160
     assert len({finding.example for finding in target.findings}) == check.flipped

@@ -30,7 +30,7 @@ def test_the_printed_command_finishes_a_gate_under_a_daily_cap(command, capsys):
         assert "same command with --resume" in capsys.readouterr().out
         for day in "2020-01-01", "2020-01-02":
             with closing(sqlite3.connect("state/state.sqlite")) as db, db:
-                db.execute("UPDATE days SET day = ? WHERE day > '2021'", (day,))
+                db.execute("UPDATE spend SET day = ? WHERE day > '2021'", (day,))
             codes.append(command("shop", rows(150), f"{flags} --resume")[0])
     assert codes == [3, 3, 0] and len(server.texts) <= 900
 
