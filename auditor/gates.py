@@ -77,7 +77,7 @@ def _lost_flips(flipped: int, tested: int, target: Target) -> int:
     spent = sum(check.queries for check in target.checks.values())
     if not (spent and tested):
         return 0
-    survival = (1 - flipped / tested) ** (target.budget.shortfall / spent)
+    survival: float = (1 - flipped / tested) ** (target.budget.shortfall / spent)
     return round((tested - flipped) * (1 - survival))
 
 

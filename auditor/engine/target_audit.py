@@ -11,7 +11,7 @@ from auditor.engine.run import Run
 from auditor.engine.spaces import Spaces
 from auditor.engine.threads import Threads
 from auditor.engine.transfer import transfer_to
-from auditor.reports import record
+from auditor.reports.record import Target
 
 
 class TargetAudit:
@@ -35,14 +35,14 @@ class TargetAudit:
         await self._stage(Run.run)
 
     async def transfer(
-        self, peers: Sequence[record.Target], earlier: Sequence[record.Target]
+        self, peers: Sequence[Target], earlier: Sequence[Target]
     ) -> None:
         await self._stage(lambda run: transfer_to(run, peers, earlier))
 
-    def record(self) -> record.Target:
+    def record(self) -> Target:
         return target_record(self.run, self._oracle, self.account.row, self._verdicts, self._notes)
 
-    def finish(self, result: "record.Target") -> None:
+    def finish(self, result: Target) -> None:
         """Close the audit in the ledger. A target's bad spell must not spoil later audits too."""
         if not self.brief.target.deterministic and result.problem:
             fallbacks = result.budget.refused or len(result.labels) < 2

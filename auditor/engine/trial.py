@@ -295,5 +295,6 @@ class Trial:
                 return None
             if not (again.flips(label) if text == edited else again.label == label):
                 return False
-        self._replies[edited] = Reply(True, again)
+            if text == edited:
+                self._replies[edited] = Reply(True, again)
         return True

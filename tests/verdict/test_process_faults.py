@@ -84,12 +84,12 @@ def test_a_hung_function_does_not_outlive_a_signal(function):
 def test_nor_does_a_replay(number):
     write_report(samples.report(), "saved")
     done = stopped("replay", "saved", "--target", "python:hung:blocking", number=number)
-    assert done == (["audit: interrupted."], 3)
+    assert done == (["audit: Interrupted."], 3)
 
 
 def test_nor_does_an_import():
     Path("hung.py").write_text(TARGETS + "plain([])")
-    assert stopped("--target", "python:hung:plain", *AUDIT) == (["audit: interrupted."], 3)
+    assert stopped("--target", "python:hung:plain", *AUDIT) == (["audit: Interrupted."], 3)
 
 
 @linux
