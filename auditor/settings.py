@@ -77,6 +77,7 @@ class Settings(GateSettings):
     text_column: str | None = None
     label_column: str | None = None
     context_column: str | None = None
+    label: Annotated[str, Field(min_length=1)] | None = None
     label_map: LabelMap = {}
 
     target_version: Annotated[str, Field(min_length=1)] | None = None
@@ -87,6 +88,7 @@ class Settings(GateSettings):
     resume: bool = False
     reuse: bool = False
     ray: str | None = None
+    device: str | None = None
 
     out: Path | None = None
     state_dir: Path | None = None

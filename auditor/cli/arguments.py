@@ -153,6 +153,8 @@ def _target_flags(parser: _Parser, *, budget: str) -> Any:
     add("--max-cost", metavar="USD", help="the most money for each target")
     add("--dry-run", action="store_true", help="show the plan and its cost, and send nothing")
     add("--target-version", metavar="V", help="your word for the model behind a remote target")
+    add("--label", metavar="NAME", help="of a multi-label model or data set, the one to audit")
+    add("--device", metavar="NAME", help="for local models: cpu, cuda, cuda:1 or mps (the best)")
     add("--label-map", metavar="MAP", help="data labels to the target's: 0=negative,1=positive")
     add("--rate", metavar="N", help="requests a second")
     add("--concurrency", metavar="N", help="requests in flight")
