@@ -1,3 +1,5 @@
+# Set the variables TEXT_AUDITOR, MODEL_VERSION and TORCH_CPU_INDEX. The last is the --index-url
+# that https://pytorch.org/get-started/locally/ gives for Linux and CPU.
 name: Audit the classifier
 on: [pull_request]
 permissions:
@@ -20,6 +22,10 @@ jobs:
           path: .audit
           key: audit-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: audit-
+      # The default torch for Linux would bring several GB of CUDA libraries.
+      - run: pip install torch --index-url "${TORCH_CPU_INDEX:?}"
+        env:
+          TORCH_CPU_INDEX: ${{ vars.TORCH_CPU_INDEX }}
       - run: pip install "git+$TEXT_AUDITOR"
         env:
           TEXT_AUDITOR: ${{ vars.TEXT_AUDITOR }}

@@ -1,4 +1,5 @@
-# Set TEXT_AUDITOR, MODEL_VERSION and the target's token as CI/CD variables.
+# Set TEXT_AUDITOR, MODEL_VERSION, the target's token and TORCH_CPU_INDEX as CI/CD variables. The
+# last is the --index-url that https://pytorch.org/get-started/locally/ gives for Linux and CPU.
 audit:
   image: python:3.12
   resource_group: audit # One run at a time, so that each starts from the last one's ledger.
@@ -10,6 +11,8 @@ audit:
     paths: [.audit]
     when: always
   script:
+    # The default torch for Linux would bring several GB of CUDA libraries.
+    - pip install torch --index-url "${TORCH_CPU_INDEX:?}"
     - pip install "git+$TEXT_AUDITOR"
     - >-
       audit --target staging --target-version "$MODEL_VERSION" --dataset data/test.csv
