@@ -118,7 +118,9 @@ class AllenWorker(Connector):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | quiet,
-            start_new_session=True,  # Ctrl-C is for the audit, which then closes the worker.
+            # Ctrl-C is for the audit, which then closes the worker. The second is for Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     async def close(self) -> None:
@@ -134,7 +136,7 @@ class AllenWorker(Connector):
 
 def _interpreter(setting: str | None) -> str:
     named = setting or os.environ.get("AUDIT_ALLENNLP_PYTHON") or str(default_interpreter())
-    found = shutil.which(Path(named).expanduser())
+    found = shutil.which(str(Path(named).expanduser()))
     if found is None:
         raise SetupError(
             f"AllenNLP needs a Python of its own, and there is none at {named}. Make one with "

@@ -14,18 +14,27 @@ _PIP_PACKAGES = ("allennlp==2.10.1", "numpy==1.23.5")
 
 
 def default_interpreter() -> Path:
-    return user_data_path("text-auditor-allennlp") / "bin" / "python"
+    return _interpreter_in(_default_folder())
+
+
+def _default_folder() -> Path:
+    return user_data_path("text-auditor-allennlp")
+
+
+def _interpreter_in(folder: Path) -> Path:
+    """On Windows conda puts it at the top, where a venv has it under Scripts."""
+    return folder / ("python.exe" if sys.platform == "win32" else "bin/python")
 
 
 def main() -> None:
-    default = default_interpreter().parents[1]
+    default = _default_folder()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=default, help=f"default: {default}")
     folder = parser.parse_args().folder.absolute()
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if conda is None:
         parser.error("this needs micromamba, mamba or conda on the PATH. Install one.")
-    python = folder / "bin" / "python"
+    python = str(_interpreter_in(folder))
     create = [conda, "create", "-y", "-p", folder, "--override-channels", "-c", "conda-forge"]
     try:
         if not folder.exists() or not any(folder.iterdir()):
