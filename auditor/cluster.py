@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from auditor.connectors import connect, redact
+from auditor.connectors import connect, hf_device, redact
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -73,7 +73,14 @@ class Cluster:
         kind = meant.partition(":")[0]
         if kind not in LOCAL_KINDS or "://" in meant:
             return connect(spec, options)
-        gpus = int(ray.available_resources().get("GPU", 0)) if kind == "hf" else 0
+        gpus = 0
+        if kind == "hf":
+            device = hf_device.for_targets.get() or options.config.get("device")
+            if str(device or "cuda").startswith("cuda"):
+                gpus = int(ray.available_resources().get("GPU", 0))
+            if device:  # A replica sees only the GPU that Ray gives it, under the number 0.
+                config = {**options.config, "device": "cuda" if gpus else device}
+                options = replace(options, config=config)
         # A replica reserves no CPU, or it could keep the making of edits waiting for ever. It does
         # reserve a token of memory, since Ray puts an actor that asks for nothing on any node.
         places: list[dict[str, Any]] = [{"num_gpus": 1}] * gpus or [

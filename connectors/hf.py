@@ -56,9 +56,12 @@ class HfConnector(Connector):
     def visible_chars(self, query: Query) -> int:
         return self._classifier.visible_chars(query)
 
+    async def close(self) -> None:
+        await asyncio.to_thread(self._classifier.close)
+
     async def _ask(self, queries: Sequence[Query], *, exact: bool) -> Sequence[Answer | Refusal]:
         try:
             return await asyncio.to_thread(self._classifier.classify, queries, exact=exact)
-        except (RuntimeError, IndexError) as error:
+        except (RuntimeError, IndexError, ValueError) as error:
             reason = str(error).partition("\n")[0]
             raise FatalError(f"{self.facts.name} failed on a batch: {reason}") from error

@@ -73,6 +73,10 @@ class Batcher:
         return {key: torch.from_numpy(array).to(self.device) for key, array in arrays.items()}
 
 
+def select(encoded: Encoded, rows: list[int]) -> Encoded:
+    return {key: [column[row] for row in rows] for key, column in encoded.items()}
+
+
 def _out_of_memory(error: RuntimeError) -> bool:
     # Only CUDA has a type for it. The other two messages are those of MPS and of the CPU.
     said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))

@@ -1,20 +1,24 @@
 """A transformers sequence classifier: fast in general, and exact where the label is in doubt."""
 
+import gc
 import hashlib
 import json
+import os
 import re
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from auditor.connectors import hf_loading, int8
+from auditor.connectors import hf_device, hf_loading, int8
 from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
-from auditor.connectors.hf_batches import Encoded
+from auditor.connectors.hf_adapter import load_classifier
+from auditor.connectors.hf_batches import Encoded, select
 from auditor.connectors.hf_head import head_for
 from auditor.connectors.hf_precision import PROBES, fast_runner, own_runner
 from auditor.connectors.settings import read_settings
@@ -23,16 +27,18 @@ from auditor.connectors.thresholds import ThresholdSettings
 DEFAULT_TOKENS = 512
 
 
+class HfSettings(ThresholdSettings):
+    device: str | None = None
+
+
 class Classifier:
     """Blocking, and safe to call from several threads."""
 
     def __init__(self, name: str, options: Options) -> None:
-        settings = read_settings(ThresholdSettings, options.config)
-        name = str(Path(name).expanduser()) if name.startswith("~/") else name
-        hf_loading.follow_hub(name)
-        self._tokenizer, model, untrained = hf_loading.load(
-            name, "AutoModelForSequenceClassification"
-        )
+        settings = read_settings(HfSettings, options.config)
+        self.device = hf_device.find(hf_device.for_targets.get() or settings.device)
+        name = str(Path(name).expanduser()) if name.startswith(("~/", f"~{os.sep}")) else name
+        self._tokenizer, model, untrained = load_classifier(name)
         if untrained:
             raise SetupError(
                 "the model has no trained classification head (its files lack "
@@ -40,7 +46,7 @@ class Classifier:
             )
         self.head = head_for(model.config, settings, options.data_labels)
         self.fingerprint = _fingerprint(self._tokenizer, model)
-        self.device = hf_loading.best_device()
+        self._known_tokens = getattr(model.config.get_text_config(), "vocab_size", None) or inf
         self.max_tokens = _max_tokens(self._tokenizer, model)
         self._tokenizing = threading.Lock()
 
@@ -53,9 +59,16 @@ class Classifier:
         sample, probes = (
             self._encode(list(map(Query, texts))) for texts in ([int8.SAMPLE], PROBES)
         )
-        self.own = own_runner(model.to(self.device), pad_id)
-        with hf_loading.quiet():
+        with hf_loading.quiet(), hf_device.turn(self.device):
+            self.own = own_runner(hf_device.move(model, self.device), pad_id)
             self.fast = fast_runner(self.own, pad_id, sample, probes)
+
+    def close(self) -> None:
+        """Give a GPU its memory back."""
+        if hf_device.takes_turns(self.device):
+            self.own = self.fast = self.own._replace(model=None)
+            gc.collect()
+            hf_device.free_unused()
 
     def classify(self, queries: Sequence[Query], *, exact: bool = False) -> list[Answer | Refusal]:
         """With `exact`, all in the model's own precision; otherwise only the close calls."""
@@ -71,9 +84,14 @@ class Classifier:
             if not rows:
                 continue
             encoded = self._encode([queries[row] for row in rows])
-            filled = [index for index, ids in enumerate(encoded["input_ids"]) if ids]
+            # A text can spell a special token that the tokenizer has and the model lacks.
+            filled = [
+                index
+                for index, ids in enumerate(encoded["input_ids"])
+                if ids and max(ids) < self._known_tokens
+            ]
             if filled:
-                logits = self._logits(_select(encoded, filled), exact)
+                logits = self._logits(select(encoded, filled), exact)
                 finite = logits.isfinite().all(1).tolist()
                 for index, answer, ok in zip(
                     filled, self.head.answers(logits.nan_to_num()), finite, strict=True
@@ -114,12 +132,8 @@ class Classifier:
             logits = self.fast.logits(encoded)
             clear = (self.head.margins(logits) >= self.fast.close_call) & logits.isfinite().all(1)
             if close := (~clear).nonzero()[:, 0].tolist():
-                logits[close] = self.own.logits(_select(encoded, close))
+                logits[close] = self.own.logits(select(encoded, close))
             return logits
-
-
-def _select(encoded: Encoded, rows: list[int]) -> Encoded:
-    return {key: [column[row] for row in rows] for key, column in encoded.items()}
 
 
 def _is_unicode(query: Query) -> bool:

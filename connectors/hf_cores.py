@@ -4,23 +4,23 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from threading import Barrier, RLock
+from threading import Barrier
 from typing import TypeVar
 
 import torch
 
+from auditor.connectors import hf_device
+
 Item = TypeVar("Item")
 Output = TypeVar("Output")
-
-_GPU = RLock()
 
 
 def spread(
     device: torch.device, work: Callable[[Item], Output], items: Sequence[Item]
 ) -> list[Output]:
     """`work` on each item, in order. Each gets one thread, so that it rounds alike in any call."""
-    if device.type != "cpu":
-        with _GPU:  # One batch at a time bounds the memory, and MPS is not safe across threads.
+    if hf_device.takes_turns(device):
+        with hf_device.turn(device):
             return [work(item) for item in items]
     cores = torch.get_num_threads()
     if cores == 1:

@@ -83,17 +83,17 @@ def head_for(config: Any, settings: ThresholdSettings, data_labels: Sequence[str
 
 
 def _choose(labels: list[str], wanted: str | None, data_labels: Sequence[str]) -> str:
-    """The label to audit: the user's, the only one, the one that the data names, or toxicity."""
+    """The label to audit: the user's, the only one, or the one that the data names."""
     folded = {label.casefold(): label for label in labels}
     if wanted is not None:
         if wanted in labels or wanted.casefold() in folded:
             return wanted if wanted in labels else folded[wanted.casefold()]
         raise SetupError(f'the model has no label "{wanted}". It has: {", ".join(labels)}.')
-    for names in (labels, data_labels, ("toxic", "toxicity")):
+    for names in (labels, data_labels):
         found = [folded[name.casefold()] for name in names if name.casefold() in folded]
         if len(found) == 1:
             return found[0]
     raise SetupError(
         f"the model scores several labels ({', '.join(labels)}). Name the one to audit with "
-        f'label = "{labels[-1]}" in the target\'s table in audit.toml.'
+        "--label NAME."
     )

@@ -4,11 +4,13 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
+from auditor.connectors import hf_device
 from auditor.connectors.base import SetupError
 
 # Loading patches torch's globals, and transformers' lazy imports are not safe across threads.
@@ -23,32 +25,39 @@ class Pretrained(NamedTuple):
 
 
 def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    return hf_device.find(None)
 
 
-def load(name: str, auto_class: str) -> Pretrained:
+def load(name: str, auto_class: str, tokenizer_from: str = "", **options: Any) -> Pretrained:
     """A hub model or a folder, on the CPU, as it was saved.
 
-    `auto_class` names a class such as `AutoModel`.
+    `auto_class` names a class such as `AutoModel`, whose `from_pretrained` gets the `options`.
     """
+    read = partial(_read, name, auto_class, tokenizer_from or name, options)
     with _LOADING, quiet():
         try:
             try:
-                return _read(name, auto_class, local_files_only=True)
+                return read(local_files_only=True)
             except (OSError, ValueError):
-                return _read(name, auto_class, local_files_only=False)
+                return read(local_files_only=False)
         except Exception as error:  # Each file format's library raises types of its own.
-            reason = str(error).strip().partition("\n")[0] or type(error).__name__
             fix = (
                 "Name a folder that save_pretrained wrote, for both model and tokenizer."
-                if Path(name).exists() or name.startswith((".", "/"))
+                if Path(name).exists() or _is_path(name)
                 else "Check the name and the connection; a private model needs HF_TOKEN."
             )
             raise SetupError(
-                f'The model "{name}" cannot be loaded: {reason.rstrip(".")}. {fix}'
+                f'The model "{name}" cannot be loaded: {reason(error)}. {fix}'
             ) from error
+
+
+def reason(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".:") or type(error).__name__
+
+
+def _is_path(name: str) -> bool:
+    """It cannot be a hub name. The last two are Windows's."""
+    return name.startswith((".", "/")) or "\\" in name or name[1:2] == ":"
 
 
 def follow_hub(name: str) -> None:
@@ -64,19 +73,24 @@ def follow_hub(name: str) -> None:
         hf_hub_download(name, "config.json")
 
 
-def _read(name: str, auto_class: str, **where: bool) -> Pretrained:
+def _read(
+    name: str, auto_class: str, tokenizer_from: str, options: dict[str, Any], **where: bool
+) -> Pretrained:
     import transformers
 
-    if name.startswith((".", "/")) and not Path(name).is_dir():
+    if _is_path(name) and not Path(name).is_dir():
         raise OSError("there is no such folder")
     model, info = getattr(transformers, auto_class).from_pretrained(
-        name, dtype="auto", trust_remote_code=False, output_loading_info=True, **where
+        name, dtype="auto", trust_remote_code=False, output_loading_info=True, **options, **where
     )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **where)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        tokenizer_from, trust_remote_code=False, **where
+    )
     # Given no files, transformers builds a tokenizer that reads every word as unknown.
     if tokenizer.vocab_size <= len(tokenizer.all_special_ids) + 1:
         raise OSError("it has no tokenizer files (write them with tokenizer.save_pretrained)")
-    return Pretrained(tokenizer, model.eval().requires_grad_(False), sorted(info["missing_keys"]))
+    untrained = [*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])]
+    return Pretrained(tokenizer, model.eval().requires_grad_(False), sorted(untrained))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A faster copy of a classifier, in the lowest precision that its device and its weights bear."""
 
 import copy
+from collections import defaultdict
 from contextlib import suppress
 from math import ceil
 from typing import Any, NamedTuple
@@ -8,8 +9,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import int8
-from auditor.connectors.hf_batches import Batcher, Encoded
+from auditor.connectors import hf_device, int8
+from auditor.connectors.hf_batches import Batcher, Encoded, select
 from auditor.connectors.hf_packing import pack
 
 PROBES = (
@@ -38,7 +39,20 @@ class Runner(NamedTuple):
     """The margin, in logits, under which this precision is not trusted with the label."""
 
     def logits(self, encoded: Encoded) -> Tensor:
-        return self.batcher.run(lambda batch: self.model(**batch, return_dict=True).logits, encoded)
+        """BART, T5 and their like take a batch only if its texts hold as many `</s>` each."""
+        config = self.model.config
+        if not config.is_encoder_decoder:
+            return self.batcher.run(self._forward, encoded)
+        groups = defaultdict(list)
+        for row, ids in enumerate(encoded["input_ids"]):
+            groups[ids.count(config.eos_token_id)].append(row)
+        parts = [self.batcher.run(self._forward, select(encoded, rows)) for rows in groups.values()]
+        order = torch.tensor([row for rows in groups.values() for row in rows])
+        return torch.cat(parts)[order.argsort()]
+
+    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+        logits: Tensor = self.model(**batch, return_dict=True).logits
+        return logits
 
 
 def own_runner(model: Any, pad_id: int | None) -> Runner:
@@ -51,7 +65,7 @@ def own_runner(model: Any, pad_id: int | None) -> Runner:
 def fast_runner(own: Runner, pad_id: int | None, sample: Encoded, probes: Encoded) -> Runner:
     """A copy in lower precision, or `own` where none exists or its error is too large."""
     # Some architectures read their layers' weights directly, and cannot be converted.
-    with suppress(AttributeError, RuntimeError):
+    with suppress(AttributeError, RuntimeError, ValueError):
         if fast := _lower(own.model, pad_id, sample):
             errors = fast.logits(probes) - own.logits(probes)
             # A margin is the difference of two logits.
@@ -66,7 +80,8 @@ def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if model.device.type != "cpu":
         if model.dtype != torch.float32:
             return None
-        return Runner(_twin(model).half(), Batcher.on(model.device, pad_id), "float16")
+        half = hf_device.move(_twin(model), torch.float16)
+        return Runner(half, Batcher.on(model.device, pad_id), "float16")
     if not int8.available():
         return None
     twin = _twin(model).float()

@@ -8,6 +8,7 @@ from auditor.cli.arguments import Arguments
 from auditor.cli.output import cost_line, may_quote
 from auditor.cli.saved import read_reviewed
 from auditor.config import read_config
+from auditor.models.loading import on_device
 from auditor.replay import Replay
 from auditor.reports import plain
 from auditor.reports.record import Report
@@ -30,6 +31,7 @@ async def _replay_all(
     # A target that gives only a score must get the classes that it had in the audit.
     classes = tuple(sorted({label for target in report.targets for label in target.label_map}))
     async with AsyncExitStack() as stack:
+        stack.enter_context(on_device(settings.device))
         replays = []
         for spec in specs:
             target = open_target(spec, settings, config, classes)

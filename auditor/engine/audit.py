@@ -27,6 +27,7 @@ from auditor.engine.threads import threads
 from auditor.errors import InputError
 from auditor.gates import judge
 from auditor.limits import GATES, read_limits, shown_limit
+from auditor.models.loading import on_device
 from auditor.models.required import require_models
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.reports.reading import report_file
@@ -71,6 +72,7 @@ class Audit:
             from auditor.triggers.quality import Grammar
 
             Grammar(settings.grammar_url)
+        self._stack.enter_context(on_device(settings.device))
         self._limits = read_limits(settings, self._specs)
         inherited = self._baseline.verdicts if self._baseline else {}
         if settings.baseline:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import int8
+from auditor.connectors import hf_device, int8
 from auditor.connectors.hf_batches import Batcher
 from auditor.connectors.hf_cores import spread
 from auditor.models import names
@@ -25,6 +25,10 @@ class Gpt2:
     def __init__(self) -> None:
         self.loaded = load(MODEL)
         self._start = self.loaded.tokenizer.bos_token_id
+        with hf_device.turn(self.loaded.device):
+            self._make_heads()
+
+    def _make_heads(self) -> None:
         self._table = self.loaded.model.get_input_embeddings().weight
         # Taking one vector from all rows changes no probability, and cuts rounding errors.
         self._centre = self._table[::16].cpu().double().mean(0).to(self._table)
@@ -33,8 +37,9 @@ class Gpt2:
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
         with torch.inference_mode():
             states = self._states(input_ids=sample)
-            self._common = self._head(self._table[:COMMON_TOKENS], states)
-            self._rare = self._head(self._table[COMMON_TOKENS:], states)
+            common, rare = self._table[:COMMON_TOKENS], self._table[COMMON_TOKENS:]
+            self._common, self._rare = self._head(common, states), self._head(rare, states)
+        hf_device.free_in_turn(self, [self._centre, common, rare])
 
     def log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
         """A sequence past the window is read in overlapping parts, each token scored once."""

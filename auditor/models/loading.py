@@ -4,10 +4,12 @@ import ctypes
 import gc
 import platform
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from auditor.connectors import hf_device
 from auditor.connectors.base import SetupError
 from auditor.errors import InputError
 
@@ -16,10 +18,30 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_device: str | None = None
+"""The latest audit's choice. It outlasts the audit, whose threads may still be working."""
+
+
+@contextmanager
+def on_device(name: str | None) -> Iterator[None]:
+    """Run the audit's own models, and the `hf:` targets opened inside, on the named device."""
+    global _device
+    if name is not None:
+        try:
+            hf_device.find(name)
+        except SetupError as error:
+            raise InputError(f"--device is wrong: {error}") from None
+    _device = name
+    before = hf_device.for_targets.set(name)
+    try:
+        yield
+    finally:
+        hf_device.for_targets.reset(before)
+
 
 @dataclass(frozen=True)
 class Loaded:
-    """Call the model under `torch.inference_mode()`, with inputs on `device`."""
+    """Call the model under `torch.inference_mode()`, with inputs on `device`, in a turn there."""
 
     tokenizer: Any
     model: Any
@@ -36,7 +58,9 @@ class Loaded:
 
 
 def load(name: str, auto_class: str = "AutoModel") -> Loaded:
-    """A hub model on the best device, with 8-bit linear layers on a CPU that has them."""
+    """A hub model on the chosen device, with 8-bit linear layers on a CPU that has them."""
+    import torch
+
     from auditor.connectors import hf_loading, int8
     from auditor.models.compact import compact
 
@@ -46,24 +70,27 @@ def load(name: str, auto_class: str = "AutoModel") -> Loaded:
         raise InputError(str(error)) from error
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
-    device = hf_loading.best_device()
+    device = hf_device.find(_device)
     if device.type == "cpu" and int8.available():
         packed = compact(model, tokenizer(int8.SAMPLE, return_tensors="pt"))
         return Loaded(tokenizer, model, device, packed)
-    return Loaded(tokenizer, model.to(device).float(), device)
+    with hf_device.turn(device):
+        return Loaded(tokenizer, hf_device.move(model, device, torch.float32), device)
 
 
 class Lazy(Generic[T]):
-    """A value that is made on the first call, once among all threads."""
+    """A value made on the first call, once among all threads, and anew for another device."""
 
     def __init__(self, make: Callable[[], T]) -> None:
         self._make = make
         self._value: T | None = None
+        self._device = _device
         self._lock = threading.Lock()
 
     def __call__(self) -> T:
         with self._lock:
-            if self._value is None:
+            if self._value is None or self._device != _device:
+                self._device, self._value = _device, None
                 self._value = self._make()
                 return_memory()
             return self._value
@@ -73,6 +100,7 @@ class Lazy(Generic[T]):
         with self._lock:
             self._value = None
         gc.collect()
+        hf_device.free_unused()
         return_memory()
 
 

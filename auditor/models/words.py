@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from auditor.connectors import hf_device
 from auditor.models.loading import Lazy
 from auditor.models.similarity import WIDTH, encoder, unit_rows
 
 
 def _table_and_centre() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    table: NDArray[np.float32] = encoder().model.get_input_embeddings().weight.cpu().numpy()
+    loaded = encoder()
+    with hf_device.turn(loaded.device):
+        table: NDArray[np.float32] = loaded.model.get_input_embeddings().weight.cpu().numpy()
     return table, table.mean(0, dtype=np.float32)
 
 

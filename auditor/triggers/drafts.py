@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from transformers import DynamicCache
 
+from auditor.connectors import hf_device
 from auditor.connectors.hf_cores import spread
 from auditor.models import fluency
 from auditor.triggers.naturalness import naturalness, surprisal
@@ -55,7 +56,9 @@ class Drafter:
         self._stems = torch.from_numpy(np.unique(stems, return_inverse=True)[1])
         # Barred words stay in the normaliser: a sentence that calls for one should score badly.
         others = sorted(set(range(NORMALISING_TOKENS)) - set(tokens))
-        self._head = self._gpt2.model.get_input_embeddings().weight[tokens + others].float()
+        with hf_device.turn(self._gpt2.device):
+            self._head = self._gpt2.model.get_input_embeddings().weight[tokens + others].float()
+        hf_device.free_in_turn(self, [self._head])
 
     def draft(
         self, tilts: Floats, openings: Sequence[str], max_words: int, least: float

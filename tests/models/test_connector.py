@@ -20,7 +20,7 @@ needs_int8 = pytest.mark.skipif(not int8.available(), reason="no 8-bit kernel on
 
 @pytest.fixture(autouse=True)
 def on_the_cpu(monkeypatch):
-    monkeypatch.setattr("auditor.connectors.hf_loading.best_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr("auditor.connectors.hf_device.find", lambda _: torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +145,6 @@ async def test_scores_that_are_not_numbers_are_refused(bert, tmp_path):
     ("config", "options", "labels", "index"),
     [
         (TOXICITY, Options(data_labels=("not_toxic", "toxic")), ("not_toxic", "toxic"), 1),
-        (TOXICITY, Options(), ("not toxic", "toxic"), 1),
         (TOXICITY, Options(data_labels=("fine", "Threat")), ("fine", "Threat"), 2),
         (TOXICITY, Options(config={"label": "Insult"}), ("not insult", "insult"), 0),
         ({"num_labels": 1}, Options(), ("negative", "positive"), 0),
@@ -166,7 +165,8 @@ async def test_a_multi_label_head_is_one_labels_sigmoid(tmp_path, config, option
     [
         ({"head": "AutoModel"}, {}, "no trained classification head"),
         ({"problem_type": "regression", "num_labels": 1}, {}, "python:MODULE:FUNCTION"),
-        ({"problem_type": "multi_label_classification"}, {}, "Name the one to audit"),
+        ({"problem_type": "multi_label_classification"}, {}, "--label NAME"),
+        (TOXICITY, {}, r"\(insult, toxic, threat\).*--label NAME"),
         (TOXICITY, {"label": "spam"}, "It has: insult, toxic, threat"),
         (TOXICITY, {"treshold": 0.3}, 'Did you mean "threshold"'),
     ],

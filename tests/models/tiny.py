@@ -18,12 +18,18 @@ KINDS = {
     "gpt2": {"pad_token_id": None},
     "roberta": {"intermediate_size": 128},
 }
+ENDS = {"eos_token_id": PIECES.index("[SEP]"), "decoder_start_token_id": PIECES.index("[SEP]")}
+ENCODER_DECODERS = {
+    "bart": {"decoder_layers": 1, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64, **ENDS},
+    "t5": {"num_decoder_layers": 1, "d_ff": 64, **ENDS},
+}
 POSITIONS = 64
 TEXTS = ["good film", "the bad film!", "bad", "a good one", "xyz", "the film, the film", "bad film"]
 
 
 def save(folder, kind="bert", *, seed=0, head="AutoModelForSequenceClassification", **config):
-    settings = {"pad_token_id": 0, "initializer_range": 0.1, **SIZE, **KINDS[kind], **config}
+    own = (KINDS | ENCODER_DECODERS)[kind]
+    settings = {"pad_token_id": 0, "initializer_range": 0.1, **SIZE, **own, **config}
     torch.manual_seed(seed)
     made = transformers.AutoConfig.for_model(
         kind, vocab_size=len(PIECES), max_position_embeddings=POSITIONS, **settings
