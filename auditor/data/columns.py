@@ -1,11 +1,10 @@
 """Which columns hold the text, the label and the context."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from auditor.data.spelling import is_name, names_listed
+from auditor.data.spelling import TRUTH, names_listed, tidy
 from auditor.errors import InputError
 
 HEAD_ROWS = 200
@@ -44,6 +43,8 @@ class Wanted(NamedTuple):
     text: str | None = None
     label: str | None = None
     context: str | None = None
+    one_label: str | None = None
+    """Of data with several labels to a row, the one to audit."""
 
 
 class Columns(NamedTuple):
@@ -53,48 +54,25 @@ class Columns(NamedTuple):
     label: int | None = None
     context: int | None = None
     note: str | None = None
+    yes_or_no: bool = False
+    """Whether the label's column says if a row has `Wanted.one_label`."""
 
 
 def known(name: object, wanted: Wanted) -> bool:
     """Whether a cell reads as the name of a column that matters."""
     plain = _plain(name)
-    named = (_plain(flag) for flag in wanted if flag and flag != NONE and not flag.isdecimal())
+    named = (_plain(flag) for flag in wanted[:3] if flag and flag != NONE and not flag.isdecimal())
     return bool(_KNOWN.fullmatch(plain)) or plain in named
 
 
-def find_header(head: Sequence[Sequence[object]], wanted: Wanted) -> tuple[int, int]:
-    """How many names the likeliest header holds, and its position; (0, -1) without one."""
-    best = (0, -1)
-    for position, row in enumerate(head):
-        names = sum(known(cell, wanted) for cell in row)
-        if names > best[0] and (names > 1 or not _is_data(head, position, wanted)):
-            best = (names, position)
-    return best
-
-
-def for_table(name: str, head: Sequence[Sequence[object]], header: int, wanted: Wanted) -> Columns:
-    """Choose the columns of a sheet or a delimited file, whose header may be missing (-1)."""
-    if header >= 0:
-        return choose(name, head[header], wanted)
-    width = max(map(len, head), default=0)
-    if wanted.text and wanted.text.isdecimal():
-        return choose(name, [str(number + 1) for number in range(width)], wanted)
-    first = max((_filled(row) for row in head[:5]), key=len, default=[])
-    if not first:
-        raise InputError(f"{name} is empty. Pass a file with one text in each row.")
-    found = f"found: {names_listed(first)}" if _is_header(first, head) else "it shows no header"
-    raise InputError(
-        f"{name} has no column called {wanted.text or 'text'!r} ({found}). Pass "
-        "--text-column NAME or, if there is no header, numbers: --text-column 1 --label-column 2."
-    )
-
-
-def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
+def choose(
+    name: str, header: Sequence[object], wanted: Wanted, head: Sequence[Sequence[object]] = ()
+) -> Columns:
     """Take the columns that the user named, and recognise the others or refuse to guess."""
     names = ["" if cell is None else str(cell) for cell in header]
-    text, label, context = (
-        _named(name, names, flag, role) for role, flag in zip(Wanted._fields, wanted, strict=True)
-    )
+    text = _named(name, names, wanted.text, "text")
+    label = _named(name, names, wanted.label, "label")
+    context = _named(name, names, wanted.context, "context")
     taken = [column for column in (text, label, context) if column is not None]
     if len(set(taken)) < len(taken):
         raise InputError(f"One column of {name} is named by two flags. Give each its own column.")
@@ -131,38 +109,39 @@ def choose(name: str, header: Sequence[object], wanted: Wanted) -> Columns:
             f"No column of {name} is called 'text' or the like (found: {names_listed(names)}). "
             "Pass --text-column NAME."
         )
-    if wanted.label:
-        return Columns(text, label, context)
-    label = recognise("label", _LABELS)
-    others = [
-        cell
+    others = {
+        at: cell
         for at, cell in enumerate(names)
         if at not in (text, context) and not _NEVER_LABELS.fullmatch(_plain(cell))
-    ]
-    note = None
-    if label is None and others:
-        note = (
-            f"{name} is read without labels. If one of its other columns ({names_listed(others)}) "
-            "holds them, pass --label-column NAME."
-        )
-    return Columns(text, label, context, note)
+    }
+    switches = [at for at in others if _is_yes_or_no(row[at] for row in head if at < len(row))]
+    for at in switches:
+        if _plain(names[at]) == _plain(wanted.one_label) and (at == label or not wanted.label):
+            return Columns(text, at, context, yes_or_no=True)
+    if not wanted.label:
+        label = recognise("label", _LABELS)
+    if wanted.label or label is not None or not others:
+        return Columns(text, label, context)
+    if len(switches) > 1:
+        raise which_label(name, [names[at] for at in switches], wanted.one_label)
+    note = (
+        f"{name} is read without labels. If one of its other columns "
+        f"({names_listed(list(others.values()))}) holds them, pass --label-column NAME."
+    )
+    return Columns(text, None, context, note)
 
 
-def _is_data(head: Sequence[Sequence[object]], position: int, wanted: Wanted) -> bool:
-    """Whether a row's one known word, say "feedback", is a value rather than a column's name."""
-    row = head[position]
-    at = next(at for at, cell in enumerate(row) if known(cell, wanted))
-    recurs = any(other != row and other[at : at + 1] == row[at : at + 1] for other in head)
-    rows_above = sum(len(_filled(other)) >= len(_filled(row)) for other in head[:position])
-    return rows_above > 2 or (recurs and len(_filled(row)) > 1)
+def which_label(name: str, labels: list[str], given: str | None) -> InputError:
+    missing = f", but not {given!r}" if given else ""
+    return InputError(
+        f"{name} has several labels to a row ({names_listed(labels)}){missing}. Name the one to "
+        "audit with --label NAME, or pass --label-column none."
+    )
 
 
-def _is_header(cells: list[str], head: Sequence[Sequence[object]]) -> bool:
-    """Whether a row with no known name is surely a header: a short text looks like a name too."""
-    counts = Counter(cell for row in head for cell in _filled(row))
-    named = all(is_name(cell) and re.search(r"[^\W\d]", cell) for cell in cells)
-    one_word = any(len(cell.split()) == 1 for cell in cells)
-    return named and one_word and all(counts[cell] == 1 for cell in cells)
+def _is_yes_or_no(cells: Iterable[object]) -> bool:
+    values = {value.casefold() for value in map(tidy, cells) if value} - {"-1"}
+    return bool(values) and values <= TRUTH.keys()
 
 
 def _named(name: str, names: list[str], flag: str | None, role: str) -> int | None:
@@ -173,24 +152,15 @@ def _named(name: str, names: list[str], flag: str | None, role: str) -> int | No
     ]
     if len(found) == 1:
         return found[0]
-    if found:
-        raise InputError(
-            f"{name} has {len(found)} columns called {flag!r}. "
-            f"Choose one by number, as in --{role}-column {found[0] + 1}."
-        )
     if flag.isdecimal() and 1 <= int(flag) <= len(names):
         return int(flag) - 1
     if flag.lower() == NONE and role != "text":
         return None
     raise InputError(
-        f"Column {flag!r} is not in {name} (found: {names_listed(names)}). "
-        f"Pass one of those to --{role}-column."
+        f"Column {flag!r} is {'more than once' if found else 'not'} in {name} "
+        f"(found: {names_listed(names)}). Pass a name or a number to --{role}-column."
     )
 
 
 def _plain(name: object) -> str:
     return re.sub(r"[\W_]+", " ", str(name)[:200]).strip().casefold() if name is not None else ""
-
-
-def _filled(row: Sequence[object]) -> list[str]:
-    return [str(cell) for cell in row if cell is not None and str(cell).strip()]

@@ -2,13 +2,17 @@
 
 import gzip
 import io
-from itertools import islice
+import re
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO
 
-from auditor.data import delimited, limits, parquet, records, workbook
-from auditor.data.columns import HEAD_ROWS, Wanted
-from auditor.data.rows import Rows
+import charset_normalizer
+
+from auditor.data import delimited, limits, lines, parquet, records, workbook
+from auditor.data.columns import Wanted, choose
+from auditor.data.rows import Note, Rows
+from auditor.data.spelling import listed
 from auditor.errors import InputError
 
 _BINARY = {".parquet": parquet.read, ".xlsx": workbook.read}
@@ -21,6 +25,9 @@ _SAME_AS = {
     ".pq": ".parquet",
     ".xlsm": ".xlsx",
 }
+_UTF8 = "utf-8-sig"
+_ENCODINGS = ["utf_16", "utf_32", "gb18030", "cp932", "cp949", "big5", "cp874"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 
 
 def read(path: Path, wanted: Wanted) -> Rows:
@@ -34,18 +41,16 @@ def read(path: Path, wanted: Wanted) -> Rows:
             "gzipped or not."
         )
     try:
-        size = path.stat().st_size
-        limits.check_size(name, size, limits.MAX_BYTES)
-        with cast(IO[bytes], gzip.open(path) if packed else path.open("rb")) as file:
-            if packed:
-                size = _unpacked_size(name, file)
+        limits.check_size(name, path.stat().st_size, limits.MAX_BYTES)
+        with path.open("rb") as raw:
+            unpack = gzip.GzipFile(fileobj=raw).read
+            file = io.BytesIO(unpack(limits.MAX_BYTES + 1)) if packed else raw
+            limits.check_size(name, size := file.seek(0, io.SEEK_END), limits.MAX_BYTES)
+            file.seek(0)
             if ending in _BINARY:
-                yield from _BINARY[ending](
-                    name, io.BytesIO(file.read()) if packed else file, wanted
-                )
+                yield from _BINARY[ending](name, file, wanted)
             else:
-                with _as_text(name, file) as text:
-                    yield from _read_text(name, ending, size, text, wanted)
+                yield from _read_text(name, ending, size, file, wanted)
     except InputError:
         raise
     except Exception as error:  # zlib, zip, calamine and Arrow share no narrower base class.
@@ -56,38 +61,59 @@ def read(path: Path, wanted: Wanted) -> Rows:
         ) from error
 
 
-def _unpacked_size(name: str, file: IO[bytes]) -> int:
-    """Unpack once without parsing, which refuses a huge or cut file before any work is done."""
-    while file.read(1 << 20):
-        limits.check_size(name, file.tell(), limits.MAX_BYTES)
-    size = file.tell()
+def read_folder(folder: Path, wanted: Wanted) -> Rows:
+    """One folder for each class, and in it one file for each text."""
+    paths = sorted(folder.glob("[!._]*/[!.]*"))
+    if nested := sorted({path.parent.name for path in paths if path.is_dir()}):
+        raise InputError(
+            f"{folder.name} holds folders of folders ({listed(nested)}). Pass one of those."
+        )
+    yield choose(folder.name, ["text", "label"], wanted)
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                content = file.read(4 * limits.MAX_TEXT_CHARS + 8)
+        except OSError:
+            yield "unreadable"
+            continue
+        text = content.decode(_encoding(io.BytesIO(content)), errors="replace").rstrip("\r\n")
+        label = None if path.parent.name == "unsup" else path.parent.name  # IMDb's unlabelled rows
+        yield "invalid Unicode" if "\ufffd" in text else (text, label)
+
+
+def _encoding(file: IO[bytes]) -> str:
+    """Judged by the lines that are not ASCII, or as a whole where a NUL hints at UTF-16."""
+    is_wide = b"\0" in file.read(4096)
     file.seek(0)
-    return size
+    sample = b"".join(file if is_wide else islice(filterfalse(bytes.isascii, file), 1000))
+    file.seek(0)
+    # A detector takes UTF-8 with one damaged byte for a code page, which garbles every row.
+    runs = [run[0] for run in islice(re.finditer(rb"[\x80-\xff]+", sample), 1000)]
+    if 2 * sum(run.decode(errors="ignore").encode() == run for run in runs) >= len(runs):
+        return _UTF8
+    matches = list(charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS))
+    # Latin code pages often tie, and Windows-1252 is by far the commonest of them.
+    tied = (match for match in matches if match.chaos <= matches[0].chaos + 0.02)
+    if any("cp1252" in match.could_be_from_charset for match in tied):
+        return "cp1252"
+    return matches[0].encoding if matches else _UTF8
 
 
-def _as_text(name: str, file: IO[bytes]) -> TextIO:
+def _read_text(name: str, ending: str, size: int, file: IO[bytes], wanted: Wanted) -> Rows:
     start = file.read(4096)
     file.seek(0)
-    if start.startswith((b"\xff\xfe", b"\xfe\xff", b"\x1f\x8b", b"PK\3\4", b"PAR1\x15")) or (
-        start.count(0) > len(start) / 5
-    ):
+    encoding = _encoding(file)
+    binary = start.decode(encoding, errors="ignore").count("\0") > len(start) / 5
+    if binary or start.startswith((b"\x1f\x8b", b"PK\3\4", b"PAR1\x15")):
         raise InputError(
-            f"{name} is not UTF-8 text (it starts with {start[:4]!r}). "
+            f"{name} is not UTF-8 or other text (it starts with {start[:4]!r}). "
             "Save it as UTF-8, or give it the ending of its real format."
         )
+    if not encoding.startswith("utf"):
+        yield Note(f"{name} is read as {encoding}. If its letters look wrong, save it as UTF-8.")
     # An invalid byte becomes a surrogate, which costs its own row and no other.
-    return io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline="")
-
-
-def _read_text(name: str, ending: str, size: int, file: TextIO, wanted: Wanted) -> Rows:
-    if ending in (".json", ".jsonl"):
-        if records.holds_json_lines(file):
-            return records.read_json_lines(name, file, wanted)
-        limits.check_size(name, size, limits.MAX_DOCUMENT_BYTES)
-        return records.read_json(name, file, wanted)
-    if ending == ".txt" and not wanted.text:
-        head = list(islice(file, HEAD_ROWS))
-        file.seek(0)
-        if not delimited.is_table(head, wanted):
-            return records.read_lines(name, file, wanted)
-    return delimited.read(name, file, wanted)
+    with io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="") as text:
+        if ending in (".json", ".jsonl"):
+            yield from records.read_json(name, text, size, wanted)
+        else:
+            yield from (lines if ending == ".txt" else delimited).read(name, text, wanted)

@@ -22,7 +22,6 @@ class HubSet(NamedTuple):
     split: str
     classes: tuple[str, ...]
     """Our names for the hub's class numbers."""
-    label_column: str = "label"
 
 
 # The test splits of sst2, cola and mnli have no public labels.
@@ -41,24 +40,23 @@ HUB_SETS = {
     "cola": HubSet("nyu-mll/glue", "cola", "validation", ("unacceptable", "acceptable")),
     "snli": HubSet("stanfordnlp/snli", "plain_text", "test", _INFERENCE),
     "mnli": HubSet("nyu-mll/glue", "mnli", "validation_matched", _INFERENCE),
-    "toxic": HubSet(
-        "google/jigsaw_toxicity_pred", "default", "test", ("not_toxic", "toxic"), "toxic"
-    ),
+    "toxic": HubSet("mteb/toxic_conversations_50k", "default", "test", ("not_toxic", "toxic")),
 }
 NAMES = ("sample", *HUB_SETS)
 
 
-def read(name: str, wanted: Wanted) -> Rows:
+def local_copy(name: str) -> Path | None:
     folder = os.environ.get("AUDIT_DATA_DIR")
-    if folder and (local := Path(folder, name, "test.jsonl").expanduser()).is_file():
-        return files.read(local, wanted)
-    return files.read(_SAMPLE, wanted) if name == "sample" else _read_hub(name, wanted)
+    path = os.path.expanduser(f"{folder}/{name}/test.jsonl")  # noqa: PTH111
+    return Path(path) if folder and os.path.isfile(path) else None  # noqa: PTH113
 
 
-def _read_hub(name: str, wanted: Wanted) -> Rows:
+def read(name: str, wanted: Wanted) -> Rows:
+    if path := local_copy(name) or (_SAMPLE if name == "sample" else None):
+        yield from files.read(path, wanted)
+        return
     hub_set = HUB_SETS[name]
     classes = () if wanted.label else hub_set.classes
-    wanted = wanted._replace(label=wanted.label or hub_set.label_column)
     with _download(name, hub_set).open("rb") as file:
         yield from parquet.read(name, file, wanted, classes)
 

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from auditor.data import limits
+from auditor.data.classes import UNUSABLE, Class, Classes
 from auditor.data.columns import Columns
 from auditor.data.example import Dataset, Example
-from auditor.data.spelling import is_name, names_listed, tidy
+from auditor.data.spelling import tidy
 from auditor.errors import InputError
 
 Rows = Iterator[Columns | Sequence[Any] | str]
@@ -19,28 +20,30 @@ cannot be read. A blank line has no cells."""
 _Key = str | tuple[str, str]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*")
-_FRACTION = re.compile(r"[+-]?\d*[.,]\d+(e[+-]?\d+)?")
-_UNUSABLE = "\0"
-"""Stands for the class of a row whose label cannot be used."""
 _CONFLICT = "\0\0"
 
 
-def collect(name: str, rows: Rows) -> Dataset:
+class Note(str):
+    """A line for the user about how the file was read, which a reader yields among its rows."""
+
+
+def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
     """Keep each usable text once. Every row that is not blank is kept or counted."""
-    kept: dict[_Key, str | None] = {}
+    kept: dict[_Key, Class] = {}
     repeats: Counter[_Key] = Counter()
     set_aside: Counter[str] = Counter()
-    classes = _Classes(name)
-    text_at, label_at, context_at, note = Columns(0)
+    classes = Classes(name, one_label)
+    notes: list[str] = []
+    text_at, label_at, context_at, note, yes_or_no = Columns(0)
     has_pairs = False
     for row in islice(rows, limits.MAX_ROWS + 1):
         if isinstance(row, Columns):
-            text_at, label_at, context_at, note = row
-            continue
-        if isinstance(row, str):
+            text_at, label_at, context_at, note, yes_or_no = row
+        elif isinstance(row, Note):
+            notes.append(str(row))
+        elif isinstance(row, str):
             set_aside[row] += 1
-            continue
-        if not row:
+        if not row or isinstance(row, (Columns, str)):
             continue
         key: Any = row[text_at]
         fault = _fault(key)
@@ -51,7 +54,7 @@ def collect(name: str, rows: Rows) -> Dataset:
             elif context_fault != "empty":
                 fault = context_fault
         label = None if label_at is None else classes.of(row[label_at])
-        if fault or label is _UNUSABLE:
+        if fault or label is UNUSABLE:
             set_aside[fault or "unusable label"] += 1
         elif key not in kept:
             kept[key] = label
@@ -69,15 +72,17 @@ def collect(name: str, rows: Rows) -> Dataset:
             set_aside["conflicting labels"] += count + 1
         else:
             set_aside["duplicate"] += count
-    examples = _examples(kept.items(), classes.names(len(kept)), has_pairs)
+    names = classes.names(len(kept), yes_or_no)
+    if has_pairs:
+        pairs = ((key, label) for key, label in kept.items() if isinstance(key, tuple))
+        examples = [Example(text, context, names.get(label)) for (context, text), label in pairs]
+    else:
+        examples = [Example(str(text), None, names.get(label)) for text, label in kept.items()]
     if len(examples) < len(kept):
         set_aside["no context"] = len(kept) - len(examples)
     if not examples:
         raise _nothing_usable(name, set_aside)
-    notes = [note] if note else []
-    if count := set_aside["invalid Unicode"]:
-        notes.append(f"{name} has rows that are not valid UTF-8 ({count:,}). Save it as UTF-8.")
-    return Dataset(name, examples, set_aside, tuple(notes))
+    return Dataset(name, examples, set_aside, (*notes, note) if note else tuple(notes))
 
 
 def _fault(text: object) -> str | None:
@@ -94,69 +99,11 @@ def _fault(text: object) -> str | None:
     return "empty" if _INVISIBLE.fullmatch(text) else None
 
 
-def _examples(
-    kept: Iterable[tuple[_Key, str | None]], names: dict[str | None, str], has_pairs: bool
-) -> list[Example]:
-    if has_pairs:
-        pairs = ((key, label) for key, label in kept if isinstance(key, tuple))
-        return [Example(text, context, names.get(label)) for (context, text), label in pairs]
-    return [Example(str(text), None, names.get(label)) for text, label in kept]
-
-
 def _nothing_usable(name: str, set_aside: Counter[str]) -> InputError:
     if not set_aside:
         return InputError(f"{name} has no rows. Pass data with one text in each row.")
     counts = ", ".join(f"{reason}: {count:,}" for reason, count in set_aside.most_common())
     return InputError(
-        f"No row of {name} can be used ({counts}). Each needs a UTF-8 text of at most "
+        f"No row of {name} can be used ({counts}). Each needs a text of at most "
         f"{limits.MAX_TEXT_CHARS:,} characters; check --text-column and --label-column."
     )
-
-
-class _Classes:
-    """The classes of one data set, whichever way each row spells its own."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._by_cell: dict[str | int, str | None] = {}
-        self._spellings: dict[str, set[str]] = {}
-
-    def of(self, cell: Any) -> str | None:
-        if type(cell) is not str and type(cell) is not int:  # True and 1 are one dict key.
-            if isinstance(cell, list | tuple) and len(cell) <= 1:
-                cell = cell[0] if cell else None
-            if isinstance(cell, list | tuple | dict | set | bytes):
-                return _UNUSABLE
-            cell = "" if cell is None else str(cell)
-        if cell not in self._by_cell:
-            self._by_cell[cell] = self._learn(tidy(cell))
-        return self._by_cell[cell]
-
-    def names(self, rows: int) -> dict[str | None, str]:
-        """One spelling for each class, whatever the order of the rows: lower case if it occurs."""
-        fractions = [label for label in self._spellings if _FRACTION.fullmatch(label)]
-        if len(fractions) > 10:  # Half stars are classes; probabilities are not.
-            raise self._not_classes(fractions)
-        # Classes are printed and stored, so a second column of texts must not pass for them.
-        texts = [label for label in self._spellings if not is_name(label)]
-        if len(texts) > max(2, rows / 2):
-            raise self._not_classes(texts)
-        return {label: max(spellings) for label, spellings in self._spellings.items()}
-
-    def _learn(self, spelling: str | None) -> str | None:
-        if spelling is None:
-            return None
-        if len(spelling) > limits.MAX_LABEL_CHARS or _fault(spelling):
-            return _UNUSABLE
-        label = spelling.casefold()
-        self._spellings.setdefault(label, set()).add(spelling)
-        if len(self._spellings) > limits.MAX_CLASSES:
-            raise self._not_classes(list(self._spellings))
-        return label
-
-    def _not_classes(self, values: list[str]) -> InputError:
-        return InputError(
-            f"The labels of {self._name} are not classes ({names_listed(values, 3)}; the limit is "
-            f"{limits.MAX_CLASSES:,} classes). "
-            "Pass --label-column NAME, or --label-column none to audit without labels."
-        )

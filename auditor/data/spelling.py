@@ -7,6 +7,7 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:,0{1,2}|\.0+)?(?:[eE]\+?0+)?")
 _NAME = re.compile(r"(?:[\w #%&()/:.+\[\]-]{0,31}[\w#%)\]])?")
 # "none" is a real class in abuse data, so it is not here.
 _MISSING = frozenset({"", "-", "nan", "null", "n/a", "#n/a", "<na>"})
+TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 def tidy(value: object) -> str | None:

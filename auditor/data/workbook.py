@@ -1,17 +1,16 @@
 """Excel workbooks."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
 from auditor.data import limits
-from auditor.data.columns import HEAD_ROWS, Wanted, find_header, for_table
+from auditor.data.columns import HEAD_ROWS, Wanted
 from auditor.data.rows import Rows
 from auditor.data.spelling import listed
+from auditor.data.table import Cells, Table, find_header
 from auditor.errors import InputError
-
-_Sheet = Iterator[Sequence[object]]
 
 
 def read(name: str, file: IO[bytes], wanted: Wanted) -> Rows:
@@ -19,36 +18,22 @@ def read(name: str, file: IO[bytes], wanted: Wanted) -> Rows:
         unpacked = sum(member.file_size for member in archive.infolist())
     limits.check_size(name, unpacked, limits.MAX_DOCUMENT_BYTES)
     file.seek(0)
-    head, header, rest = _data_sheet(name, file, wanted)
-    yield for_table(name, head, header, wanted)
-    names = head[header] if header >= 0 else None
-    for row in chain(head[header + 1 :], rest):
-        yield () if row == names or row.count("") == len(row) else row
-
-
-def _data_sheet(
-    name: str, file: IO[bytes], wanted: Wanted
-) -> tuple[list[Sequence[object]], int, _Sheet]:
-    """The first rows, header position and other rows of the one sheet that holds the data."""
     sheets = {}
     for title, rows in _visible_sheets(file):
         head = list(islice(rows, HEAD_ROWS))
-        names, header = find_header(head, wanted)
         if any(map(any, head)):
-            sheets[title] = (names, head, header, rows)
-    if not sheets:
-        return [], -1, iter(())
-    most = max(names for names, *_ in sheets.values())
+            sheets[title] = (find_header(head, wanted)[0], head, rows)
+    most, head, rows = max(sheets.values(), key=lambda sheet: sheet[0], default=(0, [], iter(())))
     best = [title for title, (names, *_) in sheets.items() if names == most]
     if len(best) > 1 and (most or wanted.text):
         raise InputError(
             f"Several sheets of {name} could hold the data: {listed(best)}. "
             "Hide the others, or save one in a file of its own."
         )
-    return sheets[best[0]][1:]
+    return Table(name, head, wanted).rows(chain(head, rows))
 
 
-def _visible_sheets(file: IO[bytes]) -> Iterator[tuple[str, _Sheet]]:
+def _visible_sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[Cells]]]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
     with load_workbook(file) as book:

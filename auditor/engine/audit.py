@@ -61,6 +61,12 @@ class Audit:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
+    def _shared_label(self) -> str | None:
+        """The `label` in audit.toml, if every target that is given by name has the same."""
+        tables = [self._config.targets.get(s, {}) for s in self._specs if isinstance(s, str)]
+        label, *others = [table.get("label") for table in tables] or [None]
+        return label if isinstance(label, str) and all(o == label for o in others) else None
+
     def _prepare(self) -> None:
         settings = self.settings
         if not self._specs:
@@ -82,6 +88,7 @@ class Audit:
             text_column=settings.text_column,
             label_column=settings.label_column,
             context_column=settings.context_column,
+            label=settings.label or self._shared_label(),
         )
         self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
         self._spaces = Spaces(settings, self._threads.edits)

@@ -49,17 +49,6 @@ def workbook(**sheets):
     return out.getvalue()
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(name, content, **columns):
-        content = content.encode() if isinstance(content, str) else content
-        path = tmp_path / name
-        path.write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
-        return load_dataset(path, **columns)
-
-    return load
-
-
 TABLE = [("text", "label"), *ROWS]
 COLUMNS = {"text": [text for text, _ in ROWS], "label": [label for _, label in ROWS]}
 JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
@@ -97,7 +86,8 @@ FORMS = {
 def test_every_form_gives_the_same_examples(load, name, packed):
     dataset = load(name + packed, FORMS[name])
     assert dataset.examples == EXAMPLES
-    assert not dataset.set_aside
+    titles = {"semicolons.csv": 1, "titled.csv": 2, "plain.xlsx": 1}
+    assert dataset.set_aside == ({"above the header": titles[name]} if name in titles else {})
     assert not dataset.notes
 
 
@@ -138,7 +128,7 @@ def test_any_file_loads_or_gets_one_line(tmp_path_factory, pieces, ending):
         ("a.csv", b"one, two,1", "ragged"),
         ("a.csv", b"one, two,", "ragged"),
         ("a.csv", b"Exported today", "ragged"),
-        ("a.csv", b"caf\xe9,1", "invalid Unicode"),
+        ("a.csv", b"caf\xc3\xa9 caf\xe9,1", "invalid Unicode"),
         ("a.csv", b"nul\0,1", "not text"),
         ("a.csv", b'"never closed,1', "unclosed quote"),
         ("a.csv", b"long " * 50_000 + b",1", "too long"),
@@ -151,7 +141,7 @@ def test_any_file_loads_or_gets_one_line(tmp_path_factory, pieces, ending):
         ("a.jsonl", b'{"text": NaN}', "empty"),
         ("a.jsonl", b'{"label": 1}', "empty"),
         ("a.jsonl", b"null", "not a record"),
-        ("a.jsonl", b'{"text": "x", "label": [0, 1]}', "unusable label"),
+        ("a.jsonl", b'{"text": "x", "label": {"a": 1}}', "unusable label"),
         ("a.jsonl", b'{"text": "x", "label": "\\ud83d"}', "unusable label"),
     ],
     ids=lambda value: str(value)[:30],
@@ -251,7 +241,7 @@ def test_parquet_class_names_and_an_invalid_text(load):
         ("a.csv", "", "is empty"),
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv", "text,label\n,1\n", r"No row .* \(empty: 1\)"),
-        ("a.csv", "text\nhi".encode("utf-16"), "not UTF-8"),
+        ("a.csv", bytes(100), "not UTF-8"),
         ("a.csv", FORMS["plain.xlsx"], "not UTF-8"),
         ("a.json", '[{"text": "a"},\n{"text": ', "not valid JSON .*line 2"),
         ("a.json", json.dumps({"train": RECORDS, "test": RECORDS}), "several lists.*train, test"),

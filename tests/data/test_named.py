@@ -59,7 +59,7 @@ def test_the_data_folder_comes_before_the_hub(hub, monkeypatch, tmp_path):
         ("yelp", {"text": "a", "label": 1}, "plain_text/test", ("a", None, "positive")),
         ("ag_news", {"text": "a", "label": 3}, "test", ("a", None, "sci_tech")),
         ("amazon", {"label": 0, "title": "t", "content": "a"}, "test", ("a", None, "negative")),
-        ("toxic", {"comment_text": "a", "toxic": 1, "threat": 0}, "test", ("a", None, "toxic")),
+        ("toxic", {"text": "a", "label": 1, "label_text": "x"}, "test", ("a", None, "toxic")),
         ("snli", {"premise": "p", "hypothesis": "h", "label": -1}, "test", ("h", "p", None)),
         (
             "mnli",
@@ -73,6 +73,14 @@ def test_a_hub_set_gives_a_labelled_split_with_class_names(hub, name, row, file,
     calls = hub({column: [cell] for column, cell in row.items()})
     assert load_dataset(name).examples == [Example(*expected)]
     assert calls[-1].endswith(f"/{file}/0000.parquet")
+
+
+def test_any_folder_in_the_data_folder_has_a_name(monkeypatch, tmp_path):
+    (tmp_path / "intents").mkdir()
+    (tmp_path / "intents" / "test.jsonl").write_text('{"text": "my card", "label": "card"}\n')
+    monkeypatch.setenv("AUDIT_DATA_DIR", str(tmp_path))
+    dataset = load_dataset("intents")
+    assert (dataset.name, dataset.examples) == ("intents", [Example("my card", None, "card")])
 
 
 def test_a_cached_set_needs_no_network(hub):

@@ -61,7 +61,7 @@ def test_an_unrecognised_label_column_is_pointed_out():
         ([" POSITIVE ", "positive", "Positive.", "ｐositive"], "positive"),
         (["Sci/Tech"], "Sci/Tech"),
         ([True, "TRUE", "true"], "true"),
-        ([-1, "-1.0"], "-1"),
+        ([-2, "-2.0"], "-2"),
         (["none"], "none"),
         ([None, "", " ", float("nan"), "N/A", "-", []], None),
     ],

@@ -1,0 +1,129 @@
+"""Files as people, spreadsheets and labelling tools save them."""
+
+import json
+
+import pytest
+
+from auditor.data import Example, load_dataset
+from auditor.errors import InputError
+
+TEXTS = [f"The {thing} came on time." for thing in ("lamp", "desk", "sofa", "bed", "rug", "fan")]
+ROWS = list(zip(TEXTS, ["positive", "negative"] * 3, strict=True))
+EXAMPLES = [Example(text, None, label) for text, label in ROWS]
+BY_NUMBER = {"text_column": "1", "label_column": "2"}
+
+
+def lines(form, rows=ROWS):
+    return "".join(form.format(*row) + "\r\n" for row in rows)
+
+
+@pytest.mark.parametrize("plain_rows", [2, 30_000])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "It’s £5 at the café"),
+        ("cp1252", "Die Lieferung war zu spät"),
+        ("cp1250", "Przesyłka dotarła późno, ale była cała"),
+        ("cp1251", "Доставка пришла вовремя и всё работает"),
+        ("gbk", "房间很干净，服务也很好，下次还会再来"),
+        ("utf-16", "It’s £5 at the café 😀"),
+    ],
+)
+def test_encodings_give_the_right_text(load, encoding, text, plain_rows):
+    rows = [*((f"plain words {n}", "a") for n in range(plain_rows)), (text, "b")]
+    dataset = load("a.txt", lines("{}\t{}", [("text", "label"), *rows]).encode(encoding))
+    assert dataset.examples == [Example(text, None, label) for text, label in rows]
+
+
+def test_one_bad_byte_in_utf8_costs_its_row_only(load):
+    dataset = load("a.csv", "text\nné à Paris\n".encode() + b"caf\xe9\n")
+    assert dataset.examples == [Example("né à Paris")]
+    assert dataset.set_aside == {"invalid Unicode": 1}
+
+
+@pytest.mark.parametrize("flags", [{}, {"label_column": "2"}])
+@pytest.mark.parametrize(
+    "form", ["{0}@{1}", "{1} {0}", "{0} {1}", "{1}: {0}", "{0} ||| {1}", "{0} __label__{1}"]
+)
+def test_labels_come_out_of_lines(load, form, flags):
+    assert load("a.txt", lines(form), **flags).examples == EXAMPLES
+
+
+@pytest.mark.parametrize("labels", ["010101", [f"LOC:{kind}" for kind in "abcdef"]])
+def test_numbers_and_codes_before_a_text_are_labels(load, labels):
+    rows = [(text.lower(), label) for text, label in zip(TEXTS, labels, strict=True)]
+    dataset = load("a.txt", lines("{1} {0}", rows))
+    assert dataset.examples == [Example(text, None, label) for text, label in rows]
+
+
+@pytest.mark.parametrize("form", ["{0}", "{1} {0}", "{0} ask @user{1}", "Well, {0} Fine, {1}"])
+def test_lines_without_labels_stay_whole(load, form):
+    texts = [form.format(text, n) for n, text in enumerate(TEXTS)]
+    assert load("a.txt", "\n".join(texts)).examples == list(map(Example, texts))
+
+
+@pytest.mark.parametrize("at", [0, 2, 5])
+@pytest.mark.parametrize("word", ["feedback", "review", "category"])
+def test_a_label_is_not_taken_for_a_header(load, word, at):
+    rows = [(text, word if n == at else "bug") for n, text in enumerate(TEXTS)]
+    with pytest.raises(InputError, match="--text-column 1 --label-column 2"):
+        load("a.csv", lines("{},{}", rows))
+    assert len(load("a.csv", lines("{},{}", rows), **BY_NUMBER).examples) == 6
+
+
+@pytest.mark.parametrize("at", range(6))
+def test_rows_above_the_header_are_read_or_counted(load, at):
+    dataset = load("a.csv", lines("{},{}", [*ROWS[:at], ("text", "label"), *ROWS[at:]]))
+    # A row above the header is read if its label also occurs below.
+    assert dataset.examples == (EXAMPLES if at < 5 else EXAMPLES[1::2])
+    assert dataset.set_aside == ({} if at < 5 else {"above the header": 3})
+
+
+@pytest.mark.parametrize("header", [("v2", "v1"), ("Meinung", "Klasse"), ("Free answer", "Code")])
+def test_unknown_names_are_a_header_too(load, header):
+    assert load("a.csv", lines("{},{}", [header, *ROWS]), **BY_NUMBER).examples == EXAMPLES
+
+
+def test_bare_quotes_in_tab_separated_pairs_are_text(load):
+    rows = [('"Come in.', 'He said so."', "1"), ('"Hello."', "A greeting.", "0")]
+    dataset = load("a.tsv", lines("{}\t{}\t{}", [("premise", "hypothesis", "label"), *rows]))
+    assert dataset.examples == [Example(text, first, label) for first, text, label in rows]
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [([0, 1, 2], None), (["ham"], None), ([], None), ([1], "-1"), ([0, 1], "-1"), ([-2, 2], "-1")],
+)
+def test_minus_one_is_a_class_only_on_a_scale(others, expected):
+    assert load_dataset(zip(TEXTS, [-1, *others], strict=False)).examples[0].label == expected
+
+
+@pytest.mark.parametrize("split", [ROWS, TEXTS, {"text": TEXTS}])
+def test_splits_are_named(load, split):
+    with pytest.raises(InputError, match=r"splits \(train, test\). Choose one"):
+        load("a.json", json.dumps({"train": split, "test": split}))
+
+
+def test_label_studio_tasks(load):
+    def task(text, *answers):
+        results = [{"result": [{"value": {"choices": [answer]}}]} for answer in answers]
+        return {"id": 1, "data": {"text": text}, "annotations": results}
+
+    tasks = [task("new"), task("agreed", "a", "a"), task("disputed", "a", "b")]
+    dataset = load("a.json", json.dumps(tasks))
+    assert dataset.examples == [Example("new"), Example("agreed", None, "a")]
+    assert dataset.set_aside == {"conflicting labels": 2}
+
+
+def test_one_folder_for_each_class(tmp_path):
+    files = {"neg/1.txt": "Dull.\nSlow.\n", "pos/7": "Un café génial", "pos/.DS_Store": "x"}
+    for name, text in files.items():
+        path = tmp_path / "test" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode("cp1252"))
+    assert load_dataset(tmp_path / "test").examples == [
+        Example("Dull.\nSlow.", None, "neg"),
+        Example("Un café génial", None, "pos"),
+    ]
+    with pytest.raises(InputError, match=r"folders of folders \(test\)"):
+        load_dataset(tmp_path)
