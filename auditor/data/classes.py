@@ -60,10 +60,8 @@ class Classes:
                 f"the limit is {limits.MAX_CLASSES:,} classes). "
                 "Pass --label-column NAME, or --label-column none to audit without labels."
             )
-        # Hugging Face writes -1 for "no label". It may be a class on a scale around zero.
-        others = labels.keys() - {"-1"}
-        on_scale = others and (others <= {"0", "1"} or "-2" in others)
-        return {label: labels[label] for label in (labels if on_scale else others)}
+        # Hugging Face writes -1 for "no label". Beside other labels, only answers can tell.
+        return {} if labels.keys() == {"-1"} else {label: labels[label] for label in labels}
 
     def _with_or_without(self, rows: dict[Class, tuple[str, ...]], sought: str) -> dict[Class, str]:
         if self._spellings.keys() <= {"0", "1"}:  # Rows of 0 and 1: each position is a label.

@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -15,16 +15,10 @@ from auditor.data.rows import Note, Rows
 from auditor.data.spelling import listed
 from auditor.errors import InputError
 
-_BINARY = {".parquet": parquet.read, ".xlsx": workbook.read}
-_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".txt")
-_SAME_AS = {
-    "": ".txt",
-    ".text": ".txt",
-    ".tab": ".tsv",
-    ".ndjson": ".jsonl",
-    ".pq": ".parquet",
-    ".xlsm": ".xlsx",
-}
+_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm")
+_DELIMITED = (".csv", ".tsv", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson")
+_ENDINGS = (*_DELIMITED, *_JSON, ".txt", ".text", *_PARQUET, *_WORKBOOK)
 _UTF8 = "utf-8-sig"
 _ENCODINGS = ["utf_16", "utf_32", "gb18030", "cp932", "cp949", "big5", "cp874"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
@@ -33,13 +27,9 @@ _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 def read(path: Path, wanted: Wanted) -> Rows:
     name = path.name
     packed = path.suffix.lower() == ".gz"
-    ending = Path(name.lower().removesuffix(".gz")).suffix
-    ending = _SAME_AS.get(ending, ending)
-    if ending not in _TEXT and ending not in _BINARY:
-        raise InputError(
-            f"{name} has an unknown ending. Save it as one of {', '.join([*_TEXT, *_BINARY])}, "
-            "gzipped or not."
-        )
+    ending = Path(name.lower().removesuffix(".gz")).suffix or ".txt"
+    if ending not in _ENDINGS:
+        raise InputError(f"{name} has an unknown ending. Save it as one of {', '.join(_ENDINGS)}.")
     try:
         limits.check_size(name, path.stat().st_size, limits.MAX_BYTES)
         with path.open("rb") as raw:
@@ -47,8 +37,8 @@ def read(path: Path, wanted: Wanted) -> Rows:
             file = io.BytesIO(unpack(limits.MAX_BYTES + 1)) if packed else raw
             limits.check_size(name, size := file.seek(0, io.SEEK_END), limits.MAX_BYTES)
             file.seek(0)
-            if ending in _BINARY:
-                yield from _BINARY[ending](name, file, wanted)
+            if ending in _PARQUET + _WORKBOOK:
+                yield from (parquet if ending in _PARQUET else workbook).read(name, file, wanted)
             else:
                 yield from _read_text(name, ending, size, file, wanted)
     except InputError:
@@ -85,7 +75,8 @@ def _encoding(file: IO[bytes]) -> str:
     """Judged by the lines that are not ASCII, or as a whole where a NUL hints at UTF-16."""
     is_wide = b"\0" in file.read(4096)
     file.seek(0)
-    sample = b"".join(file if is_wide else islice(filterfalse(bytes.isascii, file), 1000))
+    telling = islice((line for line in file if not line.isascii()), 1000)
+    sample = file.read() if is_wide else b"".join(telling)
     file.seek(0)
     # A detector takes UTF-8 with one damaged byte for a code page, which garbles every row.
     runs = [run[0] for run in islice(re.finditer(rb"[\x80-\xff]+", sample), 1000)]
@@ -113,7 +104,7 @@ def _read_text(name: str, ending: str, size: int, file: IO[bytes], wanted: Wante
         yield Note(f"{name} is read as {encoding}. If its letters look wrong, save it as UTF-8.")
     # An invalid byte becomes a surrogate, which costs its own row and no other.
     with io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="") as text:
-        if ending in (".json", ".jsonl"):
+        if ending in _JSON:
             yield from records.read_json(name, text, size, wanted)
         else:
-            yield from (lines if ending == ".txt" else delimited).read(name, text, wanted)
+            yield from (delimited if ending in _DELIMITED else lines).read(name, text, wanted)

@@ -49,7 +49,7 @@ class Table:
             elif not (row and str(row[0]).strip()) and not _filled(row):
                 yield ()
             elif (not above and self._lines_up(row)) or self.has_label(row):
-                yield row
+                yield "total" if row[self._columns.text] in ("Total", "Grand Total") else row
             else:
                 yield "above the header" if above else "ragged"
 

@@ -84,17 +84,19 @@ def test_unknown_names_are_a_header_too(load, header):
     assert load("a.csv", lines("{},{}", [header, *ROWS]), **BY_NUMBER).examples == EXAMPLES
 
 
+def test_a_spreadsheets_total_is_not_a_text(load):
+    dataset = load("a.csv", lines("{},{}", [("text", "label"), *ROWS, ("Total", 6)]))
+    assert (dataset.examples, dataset.set_aside) == (EXAMPLES, {"total": 1})
+
+
 def test_bare_quotes_in_tab_separated_pairs_are_text(load):
     rows = [('"Come in.', 'He said so."', "1"), ('"Hello."', "A greeting.", "0")]
     dataset = load("a.tsv", lines("{}\t{}\t{}", [("premise", "hypothesis", "label"), *rows]))
     assert dataset.examples == [Example(text, first, label) for first, text, label in rows]
 
 
-@pytest.mark.parametrize(
-    ("others", "expected"),
-    [([0, 1, 2], None), (["ham"], None), ([], None), ([1], "-1"), ([0, 1], "-1"), ([-2, 2], "-1")],
-)
-def test_minus_one_is_a_class_only_on_a_scale(others, expected):
+@pytest.mark.parametrize(("others", "expected"), [([-1], None), ([1], "-1"), ([0, 1], "-1")])
+def test_minus_one_alone_is_no_label(others, expected):
     assert load_dataset(zip(TEXTS, [-1, *others], strict=False)).examples[0].label == expected
 
 
