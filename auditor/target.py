@@ -3,20 +3,30 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from auditor.budgets.ledger import Caps
 from auditor.caps import CapSettings, caps_for
 from auditor.config import Config
 from auditor.connectors import connect
 from auditor.connectors.base import Connector, Facts, Options
+from auditor.connectors.registry import takes_label
+from auditor.data import meaning
+from auditor.data.labels import NO_LABEL
 from auditor.errors import InputError
 from auditor.settings import LabelMap, Settings, validated
 
 if TYPE_CHECKING:
     from auditor.cluster import Cluster
 
-Spec = str | Connector | Callable[..., Any]
+
+class Estimator(Protocol):
+    """A fitted scikit-learn classifier that takes texts."""
+
+    def predict(self, texts: Any, /) -> Any: ...
+
+
+Spec = str | Connector | Callable[..., Any] | Estimator
 
 
 class _Table(CapSettings):
@@ -64,6 +74,14 @@ def open_target(
     table = validated(_Table, ours, lambda key: f"{key} under [targets]")
     label_map = settings.label_map | table.label_map
     classes = tuple(dict.fromkeys(filter(None, (label_map.get(x, x) for x in data_labels))))
+    takes = takes_label(spec, rest) if isinstance(spec, str) else not isinstance(spec, Connector)
+    if settings.label and takes:
+        rest.setdefault("label", settings.label)
+    elif settings.label and len(classes) > 2:
+        raise InputError(
+            "--label cannot set one class against the rest for a target that chooses its own "
+            "label. Drop it, and limit a gate to one class if you wish."
+        )
     options = Options(batch_size=settings.batch_size, data_labels=classes, config=rest)
     if isinstance(spec, Connector):
         connector = spec
@@ -74,8 +92,16 @@ def open_target(
 
         name = f"{spec.__module__}:{getattr(spec, '__qualname__', type(spec).__name__)}"
         connector = FunctionConnector(spec, f"python:{name}", options)
+    elif hasattr(spec, "predict"):
+        from auditor.connectors.scikit import EstimatorConnector
+
+        connector = EstimatorConnector(spec, f"sklearn:{type(spec).__name__}", options)
     else:
-        raise InputError(f"A target is a name, a function or a Connector, not {spec!r:.60}.")
+        raise InputError(
+            f"A target is a name, a function, an estimator or a Connector, not {spec!r:.60}."
+        )
+    if label := rest.get("label"):
+        label_map = _the_rest(str(label), data_labels, label_map, connector.facts) | label_map
 
     facts = connector.facts
     batch_size = settings.batch_size or facts.batch_size
@@ -102,3 +128,17 @@ def open_target(
             "its table in audit.toml, or cap queries with --budget."
         )
     return Target(connector, facts, label_map, caps, owned=connector is not spec)
+
+
+def _the_rest(
+    label: str, data_labels: tuple[str, ...], given: Mapping[str, str], facts: Facts
+) -> dict[str, str]:
+    """Where the audited label is one of the data's several classes, the others are its opposite."""
+    sides = facts.labels or ()
+    own = meaning.find(label, data_labels)
+    if own is None or len(data_labels) < 3 or len(sides) != 2:
+        return {}
+    told = {meaning.find(written, data_labels) for written in given}
+    others = (name for name in data_labels if name not in (own, NO_LABEL))
+    both = dict.fromkeys(others, sides[0]) | {own: sides[1]}
+    return {name: side for name, side in both.items() if name not in told}

@@ -33,7 +33,14 @@ from auditor.connectors.base import (
 )
 from auditor.connectors.own_thread import OwnThread
 from auditor.connectors.redaction import digest, scrub, scrubbing_listed, texts_of
-from auditor.connectors.replies import BareScoreError, Reader, ReplySettings, describe, split_reply
+from auditor.connectors.replies import (
+    BareScoreError,
+    Reader,
+    ReplySettings,
+    describe,
+    read_label,
+    split_reply,
+)
 from auditor.connectors.settings import read_settings
 
 _ONE_TEXT = (
@@ -41,6 +48,7 @@ _ONE_TEXT = (
     "text, add: def classify_all(texts): return [classify(text) for text in texts]"
 )
 _NONE = Refusal("the function returned None")
+_SCORING_METHODS = ("predict_proba", "predict_log_proba", "decision_function")
 _NEVER_THE_TEXT = (ImportError, NameError, SyntaxError, MemoryError, OSError, SystemExit)
 
 
@@ -60,15 +68,18 @@ class FunctionConnector(Connector):
         thread: OwnThread | None = None,
     ) -> None:
         self._function = function
-        self._reader = Reader(read_settings(ReplySettings, options.config), options.data_labels)
+        settings = read_settings(ReplySettings, options.config)
+        scoring = getattr(function, "__name__", None) in _SCORING_METHODS and not settings.labels
+        classes = class_names(getattr(function, "__self__", None)) if scoring else ()
+        self._reader = Reader(settings, options.data_labels, classes)
         self._thread = thread or OwnThread()
         self._imported = thread is not None
         self._answered = False
         self.facts = Facts(
             name=name,
-            identity=f"python {name} {_origin(function)} {self._reader.details}",
+            identity=f"python {name} {_origin(function)} {self._reader.details}{classes or ''}",
             remote=False,
-            labels=self._reader.labels,
+            labels=self._reader.labels or classes or None,
             pairs=True,
             batch_size=32,
             concurrency=8 if inspect.iscoroutinefunction(function) else 1,
@@ -137,6 +148,24 @@ class FunctionConnector(Connector):
         self._thread.close()
 
 
+def class_names(model: Any) -> tuple[str, ...]:
+    """The `classes_` of a model in scikit-learn's style, if they are one list of labels."""
+    classes = _plain(getattr(model, "classes_", None))
+    if not isinstance(classes, list) or any(isinstance(entry, list) for entry in classes):
+        return ()
+    try:
+        return tuple(map(read_label, classes))
+    except UnreadableReplyError:
+        raise SetupError(
+            "the model's classes_ are not all names or whole numbers. Train it on such labels."
+        ) from None
+
+
+def importable_from(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
 def from_spec(argument: str, options: Options) -> FunctionConnector:
     """`MODULE:FUNCTION`, where the module is a dotted name or the path of a .py file."""
     module_name, _, attribute = argument.rpartition(":")
@@ -180,9 +209,7 @@ def _import(name: str) -> ModuleType:
     is_file = name.endswith(".py")
     if is_file and not path.is_file():
         raise SetupError(f"there is no file {name}.")
-    folder = str(path.parent if is_file else Path.cwd())
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
+    importable_from(path.parent if is_file else Path.cwd())
     try:
         if not is_file:
             module: ModuleType = pkgutil.resolve_name(f"{name}:")

@@ -1,5 +1,6 @@
 """From what the user wrote, a spec and its table in audit.toml, to a connector."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from pkgutil import resolve_name
@@ -17,6 +18,7 @@ _BUILT_IN = {
     "hf": "auditor.connectors.hf:HfConnector",
     "http": "auditor.connectors.presets:from_url",
     "python": "auditor.connectors.function:from_spec",
+    "sklearn": "auditor.connectors.scikit:from_file",
 }
 
 
@@ -34,13 +36,16 @@ def connect(spec: str, options: Options | None = None) -> Connector:
     try:
         common = read_settings(CommonSettings, table)
         meant = common.meant(spec)
-        is_url = common.url is not None or _is_url(meant)
-        kind, _, argument = ("http", ":", meant) if is_url else meant.partition(":")
+        kind, argument = ("http", meant) if common.url is not None else _split(meant)
         batch_size = options.batch_size or common.batch_size
-        labels = common.labels or options.data_labels
+        reads_rows = _reads_rows(kind, config)
+        if reads_rows and common.labels:
+            config["labels"] = common.labels
+        one_label = reads_rows and "label" in config
+        labels = options.data_labels if one_label else common.labels or options.data_labels
         options = replace(options, batch_size=batch_size, data_labels=labels, config=config)
         connector = _make(kind, argument, options)
-        connector.facts = common.applied_to(connector.facts, batch_size)
+        connector.facts = common.applied_to(connector.facts, batch_size, one_label=one_label)
     except SetupError as error:
         raise SetupError(f"Target {redact(spec)}: {error}") from None
     if meant != spec:
@@ -48,6 +53,25 @@ def connect(spec: str, options: Options | None = None) -> Connector:
         details = {"target": facts.name, **facts.details}
         connector.facts = replace(facts, name=redact(spec), details=details)
     return connector
+
+
+def takes_label(spec: str, table: Mapping[str, object]) -> bool:
+    """Whether the target has the setting `label`."""
+    meant = str(table.get("target") or spec)
+    kind = "http" if "url" in table else _split(meant)[0]
+    return kind == "hf" or meant == "google:moderate" or _reads_rows(kind, table)
+
+
+def _split(spec: str) -> tuple[str, str]:
+    kind, _, argument = spec.partition(":")
+    return ("http", spec) if _is_url(spec) else (kind, argument)
+
+
+def _reads_rows(kind: str, table: Mapping[str, object]) -> bool:
+    """Whether its settings are ReplySettings, with which `labels` names the places in a row."""
+    if kind == "http":
+        return table.get("preset") != "chat"
+    return kind in ("allennlp", "fasttext", "python", "sklearn")
 
 
 def _make(kind: str, argument: str, options: Options) -> Connector:
@@ -59,7 +83,7 @@ def _make(kind: str, argument: str, options: Options) -> Connector:
     try:
         connector: Connector = resolve_name(factory)(argument, options)
     except ImportError as error:
-        if kind in ("aliyun", "fasttext", "google"):
+        if kind in ("aliyun", "fasttext", "google", "sklearn"):
             fix = f"In text-auditor's folder, run: pip install '.[{kind}]'"
         else:
             fix = "Install what it needs."
@@ -80,8 +104,8 @@ def _installed(kind: str) -> str:
         "no such target. "
         + (f"Did you mean {near[0]}? " if near else "")
         + "Use google, aliyun, hf:NAME, fasttext:FILE, allennlp:ARCHIVE, "
-        "python:MODULE:FUNCTION, a URL with http:// or https://, or a table in audit.toml "
-        'that has a "target" or "url".'
+        "sklearn:FILE, python:MODULE:FUNCTION, a URL with http:// or https://, or a table in "
+        'audit.toml that has a "target" or "url".'
     )
 
 

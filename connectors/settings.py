@@ -71,7 +71,8 @@ class CommonSettings(Settings):
             raise SetupError('it has both "target" and "url". Keep one.')
         return self.target or self.url or spec
 
-    def applied_to(self, facts: Facts, batch_size: int | None) -> Facts:
+    def applied_to(self, facts: Facts, batch_size: int | None, *, one_label: bool) -> Facts:
+        """With `one_label`, the target gives two classes about one of `labels`."""
         changes: dict[str, Any] = self.model_dump(
             include={"rate", "concurrency", "max_chars"}, exclude_none=True
         )
@@ -85,10 +86,11 @@ class CommonSettings(Settings):
         if self.labels:
             if len(set(self.labels)) < len(self.labels):
                 raise SetupError(f'"labels" names a label twice: {", ".join(self.labels)}.')
-            if facts.labels and set(facts.labels) != set(self.labels):
+            if facts.labels and not one_label and set(facts.labels) != set(self.labels):
                 raise SetupError(
                     f'it names its own labels ({", ".join(facts.labels)}). Remove "labels"; '
                     '"classes" names the sides of a threshold, and "label_map" the data\'s labels.'
                 )
-            changes |= {"labels": self.labels, "identity": f"{facts.identity} {self.labels}"}
+            changes["labels"] = facts.labels if one_label else self.labels
+            changes["identity"] = f"{facts.identity} {self.labels}"
         return replace(facts, **changes)

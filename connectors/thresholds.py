@@ -94,6 +94,11 @@ class ThresholdSettings(Settings):
     def wants_threshold(self) -> bool:
         return any(getattr(self, key) is not None for key in ThresholdSettings.model_fields)
 
+    @property
+    def cuts_a_score(self) -> bool:
+        """Otherwise a target's own verdict on `label` will do."""
+        return self.threshold is not None or self.margin is not None
+
     def thresholds(
         self,
         label: str | None = None,

@@ -147,7 +147,8 @@ def _target_flags(parser: _Parser, *, budget: str) -> Any:
         required=True,
         metavar="T",
         help="google[:classify|:moderate], aliyun[:zh], allennlp:ARCHIVE|URL, fasttext:FILE, "
-        "hf:NAME|DIR, python:MODULE:FUNCTION, a URL, or a name from audit.toml; repeatable",
+        "hf:NAME|DIR, sklearn:FILE (loading it runs its code), python:MODULE:FUNCTION, a URL, "
+        "or a name from audit.toml; repeatable",
     )
     add("--budget", metavar="N", help=f"the most texts that each target receives ({budget})")
     add("--max-cost", metavar="USD", help="the most money for each target")

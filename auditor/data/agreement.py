@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations, product
+from itertools import combinations
 from math import sqrt
 
 from auditor.stats import ONE_SIDED_95, wilson
@@ -24,28 +24,22 @@ class Agreement:
     def asked(self, label: str) -> int:
         return self._asked[label]
 
-    def rare(self, label: str) -> bool:
-        """Whether balanced handfuls found next to no rows of a label, as with a typing slip."""
-        return self._asked[label] <= 2 and max(self._asked.values(), default=0) >= 8
+    def share(self, label: str, answer: str) -> float:
+        return self._counts[label, answer] / (self._asked[label] or 1)
 
     def drawn_to(self, label: str, answers: Sequence[str]) -> bool:
         """Whether a good part of a label's rows got one of these answers."""
-        most = max((self._counts[label, answer] for answer in answers), default=0)
-        return most >= max(2, self._asked[label] / 3)
-
-    def outdoes(self, mapping: Mapping[str, str], rivals: Sequence[str]) -> bool:
-        """Whether each answer comes clearly more often for its own label than for any rival."""
-        for (label, answer), rival in product(mapping.items(), rivals):
-            own, _ = wilson(self._counts[label, answer], self._asked[label], 1.0)
-            _, other = wilson(self._counts[rival, answer], self._asked[rival], 1.0)
-            if own <= other:
-                return False
-        return True
+        return any(self._counts[label, one] >= max(2, self._asked[label] / 3) for one in answers)
 
     def commonest(self, label: str) -> str | None:
-        if not self._asked[label]:
-            return None
-        return max(self._answers, key=lambda answer: self._counts[label, answer])
+        given = [answer for answer in self._answers if self._counts[label, answer]]
+        return max(given, key=lambda answer: self._counts[label, answer], default=None)
+
+    def usual(self, label: str) -> str | None:
+        """The answer that most rows of a label got, unless it had far fewer than other labels."""
+        answer = self.commonest(label)
+        enough = self._asked[label] >= min(3, max(self._asked.values(), default=0))
+        return answer if answer and enough and self.share(label, answer) >= 0.75 else None
 
     def count(self, mapping: Mapping[str, str]) -> tuple[int, int]:
         """How many answers agree with a reading, and how many bear on it."""
@@ -59,10 +53,8 @@ class Agreement:
 
     def bears_out(self, mapping: Mapping[str, str]) -> bool:
         """Whether a reading of many classes mostly agrees, with no sign of two being swapped."""
-        return self.supports(mapping, 0.6) and all(lead >= -1 for lead in self._swaps(mapping))
-
-    def beats_chance(self, mapping: Mapping[str, str]) -> bool:
-        return self.supports(mapping, 1 / max(2, len(mapping)))
+        swapped = any(lead < -1 for lead in self._swaps(mapping))
+        return bool(mapping) and self.supports(mapping, 0.6) and not swapped
 
     def contradicts(self, mapping: Mapping[str, str]) -> bool:
         """Whether swapping two classes, or moving one to an unused answer, clearly does better."""
@@ -76,26 +68,6 @@ class Agreement:
             return None
         sure = all(lead >= _BEYOND_DOUBT for lead in self._swaps(mapping))
         return mapping if sure and all(lead >= _CLEAR for lead in self._moves(mapping)) else None
-
-    def likeliest(self, labels: Sequence[str], answers: Sequence[str]) -> dict[str, str]:
-        """A reading to suggest, however weak. A label that nothing fits maps to ""."""
-
-        def share(label: str, answer: str) -> float:
-            return self._counts[label, answer] / (self._asked[label] or 1)
-
-        mapping: dict[str, str] = {}
-        unused = set(answers)
-        pairs = [(label, answer) for label in labels for answer in answers]
-        for label, answer in sorted(pairs, key=lambda pair: -share(*pair)):
-            if label not in mapping and answer in unused:
-                mapping[label] = answer
-                unused.remove(answer)
-        for label in labels:
-            usual = self.commonest(label) or ""
-            if share(label, usual) >= 0.8:
-                mapping[label] = usual
-            mapping.setdefault(label, "")
-        return mapping
 
     def _swaps(self, mapping: Mapping[str, str]) -> list[float]:
         """The reading's lead over each reading that swaps two of its classes."""

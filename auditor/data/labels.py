@@ -17,11 +17,13 @@ from auditor.errors import InputError
 
 _ENOUGH_ASKED = 8
 """Rows of a class that must go without an answer of its own before it counts as absent."""
+_MOST_SUGGESTED = 6
+NO_LABEL = "-1"
 
 
 @dataclass(frozen=True)
 class LabelMatch:
-    """Each of the data's labels is in exactly one of the first three fields."""
+    """Each of the data's labels is in one of the first three fields, unless it is `unlabelled`."""
 
     mapping: dict[str, str]
     absent: set[str]
@@ -33,6 +35,9 @@ class LabelMatch:
 
     They map to themselves, and the audit cannot be judged.
     """
+
+    def unlabelled(self, label: str | None) -> bool:
+        return label == NO_LABEL and label not in {*self.mapping, *self.absent, *self.undecided}
 
 
 def parse_label_map(text: str) -> dict[str, str]:
@@ -93,7 +98,7 @@ def match_labels(
         return left, [answer for answer in target if answer not in mapping.values()]
 
     def refuse() -> InputError:
-        return _mismatch(data, target, mapping, absent, agreement)
+        return _mismatch(data, target, dict.fromkeys(absent, "") | mapping, agreement)
 
     left, free = unmatched()
     if not left:
@@ -105,16 +110,17 @@ def match_labels(
         return LabelMatch(mapping | own, absent, set(), agreement.constant)
 
     if free and (open_labels := [label for label in left if label not in awaited]):
-        common = [label for label in open_labels if not agreement.rare(label)]
         found = _infer(open_labels, free, mapping, agreement, complete=complete, final=final)
-        if found is None and common and common != open_labels:
-            found = _infer(common, free, mapping, agreement, complete=complete, final=final)
+        if found is None and final and NO_LABEL in open_labels:
+            found = _without_minus_one(open_labels, free, agreement)
         if found is None and (final or agreement.beyond_doubt(left, free)):
             raise refuse()
         if found is None:
             return LabelMatch(mapping, absent, set(left))
         mapping |= found
         left, free = unmatched()
+    if len(mapping) > 1 and (complete or final):
+        left = [label for label in left if label != NO_LABEL or label in awaited]
     if complete:
         return LabelMatch(mapping, absent | set(left), set())
     if not final:
@@ -124,7 +130,7 @@ def match_labels(
             if agreement.commonest(label) in free:
                 raise refuse()
             mapping[label] = awaited[label]
-        elif len(data) <= 3 or agreement.rare(label) or agreement.asked(label) >= _ENOUGH_ASKED:
+        elif len(data) <= 3 or agreement.asked(label) >= _ENOUGH_ASKED:
             absent.add(label)
         else:
             # A few dozen answers cannot show every one of many classes.
@@ -136,20 +142,20 @@ def _read_given(
     given: Mapping[str, str], data: list[str], target: list[str], complete: bool
 ) -> dict[str, str]:
     """The user's map in the data's spelling and, as far as it is known, the target's."""
+
+    def unknown(name: str, side: str, labels: list[str]) -> InputError:
+        return InputError(
+            f"--label-map names {name!r}, which is not a label of the {side} "
+            f"({listed(labels)}). Write each entry as DATA=TARGET."
+        )
+
     told = {}
     for written, answer in given.items():
-        label = meaning.find(str(written), data)
-        if label is None:
-            raise InputError(
-                f"--label-map names {written!r}, which is not a label of the data "
-                f"({listed(data)}). Write each entry as DATA=TARGET."
-            )
+        if (label := meaning.find(str(written), data)) is None:
+            raise unknown(written, "data", data)
         same = meaning.find(str(answer), target) if answer != "" else ""
-        if same is None and complete:
-            raise InputError(
-                f"--label-map names {answer!r}, which is not a label of the target "
-                f"({listed(target)}). Write each entry as DATA=TARGET."
-            )
+        if same is None and (complete or (answer == "?" and target)):
+            raise unknown(answer, "target", target)
         told[label] = str(answer) if same is None else same
     return told
 
@@ -173,10 +179,7 @@ def _infer(
         stands = agreement.supports(same) or (final and not agreement.contradicts(same))
         return same if stands else None
     if usual := meaning.conventional(left, free):
-        agreed = agreement.supports(usual) or (final and agreement.beats_chance(usual))
-        # Of 0, 1 and 2, the class that a two-class target lacks need not be the middle one.
-        rivals = [label for label in left if label not in usual and meaning.indexed(left)]
-        if agreed and agreement.outdoes(usual, rivals):
+        if agreement.supports(usual) or (final and agreement.supports(usual, 1 / len(usual))):
             return usual
         if len(usual) == 2:
             return None  # The reverse of the convention may be a fault of the target.
@@ -185,32 +188,48 @@ def _infer(
         heard = not complete or all(agreement.asked(label) >= _ENOUGH_ASKED for label in left)
         apart = not any(agreement.drawn_to(label, free) for label in left)
         return {} if final and len(mapping) > 1 and heard and apart else None
-    if final or all(map(agreement.asked, left)):
-        for ordered in meaning.in_order(left, free, complete):
-            if agreement.bears_out(ordered):
-                return ordered
+    ordered = meaning.in_order(left, free, complete)
+    if (final or all(map(agreement.asked, left))) and agreement.bears_out(ordered):
+        return ordered
     return agreement.beyond_doubt(left, free)
 
 
+def _without_minus_one(
+    left: list[str], free: list[str], agreement: Agreement
+) -> dict[str, str] | None:
+    """The reading in which the classes start at 0, and -1 marks the rows without a label."""
+    classes = [label for label in left if label != NO_LABEL]
+    found = meaning.same_numbers(classes, free) or meaning.conventional(classes, free)
+    zero = next((label for label in found if meaning.number(label) == 0), None)
+    if zero is None or len(found) < max(2, len(free)) or not agreement.supports(found):
+        return None
+    # On a scale of -1, 0 and 1, it is the rows of -1 that get the lowest answer most surely.
+    lead = agreement.share(NO_LABEL, found[zero]) - agreement.share(zero, found[zero])
+    scale = lead > 0 or (lead == 0 and meaning.key(found[zero]) == "negative")
+    return None if scale and agreement.asked(NO_LABEL) > 2 else found
+
+
 def _mismatch(
-    data: list[str],
-    target: list[str],
-    mapping: Mapping[str, str],
-    absent: set[str],
-    agreement: Agreement,
+    data: list[str], target: list[str], known: Mapping[str, str], agreement: Agreement
 ) -> InputError:
-    guess = dict.fromkeys(absent, "") | dict(mapping)
-    left = [label for label in data if label not in guess]
-    free = [answer for answer in target if answer not in mapping.values()]
-    guess |= agreement.likeliest(left, free)
-    hits, total = agreement.count({label: answer for label, answer in guess.items() if answer})
-    basis = f"agrees with {hits} of {total} first answers" if total else "is only a guess"
-    if total and (unasked := sum(not agreement.asked(label) for label in left)):
-        basis += f" and guesses at {unasked} classes that were not asked"
-    return InputError(
+    """Suggests only what the answers show. A few answers cannot show each of many classes."""
+    problem = (
         f"The data's labels ({listed(data)}) cannot be matched with certainty to the target's "
-        f"({listed(target)}). This map {basis}; if it is right, pass "
-        f"--label-map {shlex.quote(label_map_text({label: guess[label] for label in data}))}"
+        f"({listed(target)})."
+    )
+    left = [label for label in data if label not in known]
+    shown = {label: answer for label in left if (answer := agreement.usual(label))}
+    if not shown or len(left) > _MOST_SUGGESTED:
+        return InputError(
+            f'{problem} Name the target\'s classes in order with "labels" in audit.toml, or pass '
+            "--label-map DATA=TARGET,DATA=TARGET"
+        )
+    guess = {label: known.get(label, shown.get(label, "?")) for label in data}
+    hits, total = agreement.count({label: answer for label, answer in guess.items() if answer})
+    step = "fill in or delete each ?, and" if set(left) - {*shown} else "if it is right,"
+    return InputError(
+        f"{problem} This map agrees with {hits} of {total} first answers; {step} pass "
+        f"--label-map {shlex.quote(label_map_text(guess))}"
     )
 
 

@@ -1,7 +1,7 @@
 """What the names of labels say, before any answer is seen."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -90,9 +90,7 @@ def opposites(
 def same_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
     """Equal indices, if both sides span the same range: 1 of 1-2 is not LABEL_1 of 0-1."""
     ours, theirs = _by_number(left), _by_number(free)
-    if not ours or not theirs:
-        return {}
-    same_range = (min(ours), max(ours)) == (min(theirs), max(theirs))
+    same_range = ours and theirs and (min(ours), max(ours)) == (min(theirs), max(theirs))
     return _equal_numbers(left, free) if same_range else {}
 
 
@@ -103,16 +101,13 @@ def conventional(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
     return {name: index for index, name in _usual_names(free, left).items()}
 
 
-def in_order(left: Sequence[str], free: Sequence[str], complete: bool) -> Iterator[dict[str, str]]:
-    """Readings of many classes, of which the first answers cannot cover each."""
-    if len(left) < _MANY_CLASSES:
-        return
-    for shift in (0, -1, 1):
-        same = _equal_numbers(left, free, shift)
-        if len(same) == len(free) >= _MANY_CLASSES:
-            yield same
-    if complete and len(left) == len(free):
-        yield dict(zip(left, sorted(free, key=order) if indexed(free) else free, strict=True))
+def in_order(left: Sequence[str], free: Sequence[str], complete: bool) -> dict[str, str]:
+    """The plain reading of many classes, of which the first answers cannot cover each."""
+    if len(same := _equal_numbers(left, free)) == len(free) >= _MANY_CLASSES:
+        return same
+    if complete and len(left) == len(free) >= _MANY_CLASSES:
+        return dict(zip(left, sorted(free, key=order) if indexed(free) else free, strict=True))
+    return {}
 
 
 def respell(label: str, mapping: Mapping[str, str]) -> str:
@@ -138,8 +133,8 @@ def _by_number(labels: Sequence[str]) -> dict[int, str]:
     return found if len(found) == len(labels) else {}
 
 
-def _equal_numbers(left: Sequence[str], free: Sequence[str], shift: int = 0) -> dict[str, str]:
-    theirs = {index - shift: answer for index, answer in _by_number(free).items()}
+def _equal_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    theirs = _by_number(free)
     return {label: theirs[index] for index, label in _by_number(left).items() if index in theirs}
 
 
@@ -152,14 +147,6 @@ def _usual_names(indices: Sequence[str], names: Sequence[str]) -> dict[str, str]
         scale = next((["not" + name, name] for name in named if "not" + name in named), scale)
     if numbers in ([0, 1, 2], [-1, 0, 1]):
         scale = ["negative", "neutral", "positive"]
-    elif numbers == [1] and named.keys() <= set(scale):
-        scale = scale[1:]
-    elif numbers == [0] and named.keys() <= set(scale):
-        scale = scale[:1]
-    elif len(numbers) != 2:
+    if len(numbers) != len(scale) or not {*scale} <= named.keys() <= {*scale, "neutral"}:
         return {}
-    if not named.keys() <= {*scale, "negative", "neutral", "positive"}:
-        return {}
-    usual = {numbered[at]: named.get(name) for at, name in zip(numbers, scale, strict=True)}
-    poles = usual[numbered[numbers[0]]] and usual[numbered[numbers[-1]]]
-    return {index: name for index, name in usual.items() if name} if poles else {}
+    return {numbered[at]: named[name] for at, name in zip(numbers, scale, strict=True)}

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from auditor.connectors.base import Answer, Refusal
+from auditor.connectors.replies import FALLBACKS
 from auditor.data.meaning import key
 from auditor.engine.request import Result
 
-_FALLBACKS = frozenset(
-    map(key, ["unknown", "unk", "error", "n/a", "null", "undefined", "timeout", "unavailable"])
-)
+_FALLBACKS = frozenset(map(key, FALLBACKS))
 
 
 class LabelReader:

@@ -135,6 +135,8 @@ class Run:
         self.sample = self._baseline_sample(drawn) if brief.baseline else drawn[: plan.examples]
         sampled, absent = set(self.sample), self.match.absent
         self._rows = [self._renamed(r) for r in drawn if not (r in sampled or r.label in absent)]
+        unlabelled = self.match.unlabelled
+        self.sample = [r._replace(label=None) if unlabelled(r.label) else r for r in self.sample]
 
     def _baseline_sample(self, drawn: list[Example]) -> list[Example]:
         """The baseline's rows in its order. A limit on a rate also judges the classes it lacks."""

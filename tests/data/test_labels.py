@@ -40,7 +40,9 @@ def settle(truth, target=None, *, complete=True, accuracy=1.0, seed=0, once=(), 
             given=parse_label_map(label_map),
             final=asked == 48,
         )
-        assert sorted([*match.mapping, *match.absent, *match.undecided]) == sorted(data)
+        unlabelled = filter(match.unlabelled, data)
+        placed = [*match.mapping, *match.absent, *match.undecided, *unlabelled]
+        assert sorted(placed) == sorted(data)
         if not match.undecided:
             return match, asked
     raise AssertionError("undecided at the end")
@@ -129,8 +131,7 @@ def test_neutral_is_absent_from_a_binary_target(answers, complete):
 
 
 def test_the_absent_number_is_not_assumed_to_be_the_middle_one():
-    match, _ = settle({"0": "negative", "1": None, "2": "positive"})
-    assert match.absent == {"1"}
+    assert suggestion({"0": "negative", "1": None, "2": "positive"}) == "0=negative,1=?,2=positive"
     for seed in range(30):
         truth = {"0": "negative", "1": "positive", "2": None}
         assert "1=positive" in suggestion(truth, seed=seed)
@@ -151,7 +152,6 @@ def test_a_target_that_rarely_says_neutral_keeps_the_class():
         ({"0": "LABEL_0", "1": "LABEL_2"}, indexed(3)),
         ({"0": "negative", "1": "positive"}, THREE),
         ({"negative": "LABEL_0", "positive": "LABEL_2"}, indexed(3)),
-        ({"1": "positive"}, POLAR),
     ],
 )
 def test_a_target_with_more_classes(truth, target, complete):
@@ -173,10 +173,38 @@ def test_a_constant_target_is_no_label_error(data, answer):
 @both_kinds
 @pytest.mark.parametrize("slip", ["2", "9", "unsure"])
 @pytest.mark.parametrize("answers", [POLAR, indexed(2)])
-def test_one_stray_label_costs_only_its_row(answers, slip, complete):
+def test_a_stray_label_is_not_guessed_at(answers, slip, complete):
     truth = dict(zip("01", answers, strict=True))
-    match, _ = settle(truth, complete=complete, once=[slip])
+    label_map = suggestion(truth, complete=complete, once=[slip])
+    assert label_map == f"0={answers[0]},1={answers[1]},{slip}=?"
+    with pytest.raises(InputError, match="--label-map"):
+        settle(truth, complete=complete, once=[slip], label_map=label_map)
+    match, _ = settle(truth, complete=complete, once=[slip], label_map=label_map[:-1])
     assert (match.mapping, match.absent) == (truth, {slip})
+
+
+def test_one_numbered_class_alone_needs_a_map():
+    assert suggestion({"1": "positive"}, POLAR) == "1=positive"
+
+
+@both_kinds
+@pytest.mark.parametrize("answers", [POLAR, indexed(2)])
+@pytest.mark.parametrize("classes", [["0", "1"], None])
+def test_minus_one_beside_all_the_targets_classes_is_no_label(classes, answers, complete):
+    truth = dict(zip(classes or answers, answers, strict=True))
+    for match, _ in (
+        settle(truth | {"-1": None}, complete=complete),
+        settle(truth, complete=complete, once=["-1"]),
+    ):
+        assert (match.mapping, match.absent, match.unlabelled("-1")) == (truth, set(), True)
+
+
+@pytest.mark.parametrize("answers", [POLAR, indexed(2)])
+def test_minus_one_at_the_end_of_a_scale_stays_a_class(answers):
+    low, high = answers
+    assert settle({"-1": low, "1": high})[0].mapping == {"-1": low, "1": high}
+    for seed in range(30):
+        assert f"-1={low}" in suggestion({"-1": low, "0": None, "1": high}, seed=seed)
 
 
 @both_kinds
@@ -185,7 +213,6 @@ def test_one_stray_label_costs_only_its_row(answers, slip, complete):
     [
         ([f"intent_{n}x" for n in range(77)], [f"INTENT {n}X" for n in range(77)]),
         ([str(n) for n in range(77)], indexed(77)),
-        ([str(n + 1) for n in range(77)], indexed(77)),
     ],
 )
 def test_77_classes_match_although_few_were_asked(data, target, complete):
@@ -193,11 +220,18 @@ def test_77_classes_match_although_few_were_asked(data, target, complete):
     assert settle(truth, target, complete=complete, accuracy=0.9)[0].mapping == truth
 
 
+def test_77_numbers_are_shifted_only_onto_declared_labels():
+    truth = {str(n + 1): label for n, label in enumerate(indexed(77))}
+    assert settle(truth, indexed(77), accuracy=0.9)[0].mapping == truth
+    with pytest.raises(InputError, match='with "labels" in'):
+        settle(truth, indexed(77), complete=False, accuracy=0.9)
+
+
 def test_77_numbers_follow_the_declared_order_only_if_answers_agree():
     target = [f"intent {n * 7 % 77}-{n}" for n in range(77)]
     truth = dict(zip(map(str, range(77)), target, strict=True))
     assert settle(truth, target, accuracy=0.9)[0].mapping == truth
-    with pytest.raises(InputError, match="29 classes that were not asked"):
+    with pytest.raises(InputError, match=r"--label-map DATA=TARGET,DATA=TARGET$"):
         settle(truth, target[::-1])
 
 
