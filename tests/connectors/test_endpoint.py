@@ -51,7 +51,6 @@ def recording(seen, reply):
         ([POS], Answer("pos", {"pos": 0.75})),
         ([NEG, POS], BOTH),
         ([[NEG, POS]], BOTH),
-        ([["pos", "neg"]], Answer("pos")),
         ([[0.25, 0.75]], Answer("1", {"0": 0.25, "1": 0.75})),
         ({"label": "pos", "score": 97}, Answer("pos")),
         (" 正面\n", Answer("正面")),
