@@ -129,11 +129,17 @@ class Account:
     def row(self) -> Row:
         return Row(*self.store.read(f"{_ROWS} WHERE id = ?", self.id)[0])
 
-    def reserve(self, queries: int, cost: float | None, *, held: int = 0) -> bool:
-        """Spend, if that leaves `held` queries in the budget; otherwise change nothing."""
+    def reserve(
+        self, queries: int, cost: float | None, *, held: int = 0, billed: bool = False
+    ) -> bool:
+        """Spend, if that leaves `held` queries in the budget; otherwise change nothing.
+
+        Spend that has a cost, is `billed` at an unknown price or counts toward a standing cap is
+        on the disk when this returns.
+        """
         order, usd = self.order, cost or 0.0
         day = time.strftime("%Y-%m-%d", time.gmtime())
-        with self.store.transaction() as db:
+        with self.store.transaction(durable=bool(usd or billed or order.caps.standing)) as db:
             sent, paid = db.execute(
                 "SELECT sent, cost FROM audits WHERE id = ?", (self.id,)
             ).fetchone()

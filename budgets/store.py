@@ -107,14 +107,25 @@ class Store:
             return self.db.execute(query, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """Every commit survives a crash. A `durable` one, and all before it, a power loss too."""
         with self.explaining():
-            self.db.execute("BEGIN IMMEDIATE")
-            with self.db:
-                yield self.db
+            if durable:
+                self._sync_commits(True)
+            try:
+                self.db.execute("BEGIN IMMEDIATE")
+                with self.db:
+                    yield self.db
+            finally:
+                if durable:
+                    self._sync_commits(False)
 
     def close(self) -> None:
         self.db.close()
+
+    def _sync_commits(self, on: bool) -> None:
+        self.db.execute(f"PRAGMA synchronous = {'FULL' if on else 'NORMAL'}")
+        self.db.execute(f"PRAGMA fullfsync = {on:d}")  # macOS otherwise stops at the disk's cache.
 
     def _explained(self, error: OSError | sqlite3.Error) -> StoreError:
         if type(error) is sqlite3.DatabaseError:  # Its subclasses are for all but corruption.
@@ -151,6 +162,6 @@ class Store:
         if not version:
             self._refuse_if_used()
         self.db.execute("PRAGMA journal_mode = WAL")
-        self.db.execute("PRAGMA synchronous = NORMAL")
+        self._sync_commits(False)
         for number, script in enumerate(_MIGRATIONS[version:], start=version + 1):
             self.db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")

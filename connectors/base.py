@@ -55,14 +55,30 @@ class RefusedError(ConnectorError):
     """The target rejected this request because of a text in it."""
 
 
+class BatchTooLargeError(RefusedError):
+    """The target takes at most `limit` texts in a request."""
+
+    def __init__(self, message: str, limit: int = 1) -> None:
+        super().__init__(message)
+        self.limit = max(1, limit)
+
+
 class TransientError(ConnectorError):
-    """This attempt failed and another may succeed."""
+    """This attempt failed and another may succeed.
+
+    `starting`: a gateway has no model behind it, as while an endpoint scales up from zero.
+    """
 
     def __init__(
-        self, message: str, *, throttled: bool = False, retry_after_seconds: float | None = None
+        self,
+        message: str,
+        *,
+        throttled: bool = False,
+        starting: bool = False,
+        retry_after_seconds: float | None = None,
     ) -> None:
         super().__init__(message)
-        self.throttled = throttled
+        self.throttled, self.starting = throttled, starting
         self.retry_after_seconds = retry_after_seconds
 
 
@@ -98,6 +114,8 @@ class Facts:
     pinned: bool = False
     """The identity names one model for good, as a hash of its weights does."""
     remote: bool = True
+    loopback: bool = False
+    """A server on this machine, which is taken to be free unless it has a price."""
     approximate: bool = False
     """`classify` trades precision for speed, and `confirm` does not."""
     labels: tuple[str, ...] | None = None

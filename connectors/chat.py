@@ -3,12 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import exp
 from typing import Any
 
 from auditor.connectors.base import Answer, Options, Refusal, SetupError, UnreadableReplyError
-from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
+from auditor.connectors.endpoint import Bodies, EndpointConnector, EndpointSettings, field
 from auditor.connectors.replies import read_score
+from auditor.connectors.transport import Reply
+
+_TEMPERATURE = re.compile(rb"""['"`]temperature\\?['"`]""")
+_UNSUPPORTED = re.compile(rb"unsupported|not support|deprecated|may only be", re.IGNORECASE)
 
 
 class ChatSettings(EndpointSettings):
@@ -16,6 +21,8 @@ class ChatSettings(EndpointSettings):
     prompt: str | None = None
     """The system message; or, if it holds {text}, the user's message."""
     parameters: dict[str, Any] = {}
+    omit: tuple[str, ...] = ()
+    """Parameters to leave out, since TOML has no null."""
 
 
 class Chat(EndpointConnector[ChatSettings]):
@@ -30,20 +37,31 @@ class Chat(EndpointConnector[ChatSettings]):
         labels = options.data_labels
         self.facts = replace(self.facts, labels=labels, identity=f"{self.facts.identity} {labels}")
 
-    def bodies(self) -> tuple[Any, Any]:
+    def bodies(self) -> Bodies:
+        return self._with({"temperature": 0})
+
+    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+        # Reasoning models take no temperature but their own.
+        rejected = reply.status in (400, 422) and not self._transport.succeeded
+        if rejected and _TEMPERATURE.search(reply.body) and _UNSUPPORTED.search(reply.body):
+            return self._with({})
+        return None
+
+    def _with(self, defaults: dict[str, Any]) -> Bodies:
+        request = partial(self._request, defaults | self.settings.parameters)
         prompt = self.settings.prompt or (
             "Classify the user's text. Reply with exactly one of these labels and nothing else: "
             + ", ".join(self.data_labels)
         )
         if "{text}" in prompt:
-            return self._request(user=prompt), None
+            return request(user=prompt), None
         pair = "First text: {context}\nSecond text: {text}"
-        return self._request(system=prompt, user="{text}"), self._request(system=prompt, user=pair)
+        return request(system=prompt, user="{text}"), request(system=prompt, user=pair)
 
-    def _request(self, **said: str) -> dict[str, Any]:
+    def _request(self, parameters: dict[str, Any], **said: str) -> dict[str, Any]:
         messages = [{"role": role, "content": content} for role, content in said.items()]
         fixed = {"model": self.settings.model, "messages": messages}
-        return {"temperature": 0, **self.settings.parameters, **fixed}
+        return {k: v for k, v in parameters.items() if k not in self.settings.omit} | fixed
 
     def items(self, reply: Any, count: int) -> list[Any]:
         choices = field(reply, "choices", list)

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from auditor.connectors.addresses import parse_url
+from auditor.connectors.addresses import is_loopback, parse_url
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -19,6 +19,7 @@ from auditor.connectors.base import (
     Query,
     Refusal,
     SetupError,
+    TransientError,
     UnreadableReplyError,
 )
 from auditor.connectors.positions import Positions
@@ -26,7 +27,7 @@ from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrubb
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, read_settings
 from auditor.connectors.templates import Template, Variables
-from auditor.connectors.transport import Transport
+from auditor.connectors.transport import Reply, Transport
 
 
 class EndpointSettings(ReplySettings):
@@ -38,6 +39,9 @@ class EndpointSettings(ReplySettings):
     score_path: str | None = None
     timeout_seconds: Positive = DEFAULT_TIMEOUT_SECONDS
 
+
+Bodies = tuple[Any, Any]
+"""The templates for single texts and, or None, for pairs."""
 
 S = TypeVar("S", bound=EndpointSettings)
 
@@ -60,14 +64,11 @@ class EndpointConnector(Connector, Generic[S]):
         if settings.label_path and settings.score_path and settings.wants_threshold:
             raise SetupError('a threshold makes the label from "score_path". Remove "label_path".')
 
-        variables = Variables()
+        self._variables = variables = Variables()
         self._url = parse_url(variables.fill(url), written=url)
         self._headers = self._request_headers(variables)
         self._url = self._url.with_user(None)
-        body, pair_body = self.bodies() if settings.body is None else (settings.body, None)
-        pair_body = settings.pair_body or pair_body
-        self._body = Template(body, variables)
-        self._pair_body = self._body if pair_body is None else Template(pair_body, variables)
+        self._use(self.bodies() if settings.body is None else (settings.body, None))
         batches = self._body.batches and self._pair_body.batches
 
         written = SplitUrl(url)
@@ -94,6 +95,7 @@ class EndpointConnector(Connector, Generic[S]):
         self.facts = Facts(
             name=written.name,
             identity=f"{written.shown} {digest(repr(telling))}",
+            loopback=is_loopback(self._url),
             labels=self._reader.labels,
             pairs=self._pair_body.takes_context,
             batch_size=self.batch_size if batches else 1,
@@ -102,8 +104,15 @@ class EndpointConnector(Connector, Generic[S]):
         )
 
     @abstractmethod
-    def bodies(self) -> tuple[Any, Any]:
-        """The templates for single texts and, or None, for pairs."""
+    def bodies(self) -> Bodies:
+        """What is sent until the server asks for something else."""
+
+    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+        """Other templates, if the reply shows that this server needs them."""
+        return None
+
+    def check(self, reply: Reply, count: int) -> None:
+        """Raise where the reply means something else than it would from any other server."""
 
     @abstractmethod
     def items(self, reply: Any, count: int) -> list[Any]:
@@ -111,15 +120,26 @@ class EndpointConnector(Connector, Generic[S]):
 
     async def classify(self, queries: Sequence[Query]) -> Sequence[Answer | Refusal]:
         template = self._body if queries[0].context is None else self._pair_body
+        count, sent = len(queries), self._bodies
         reply = await self._transport.post(self._url, template.render(queries), self._headers)
+        wanted = self.bodies_wanted(reply, count) if self.settings.body is None else None
+        if wanted is not None and wanted != sent:
+            self._use(wanted)
+            raise TransientError(f"{self.facts.name} takes its requests in another form")
+        self.check(reply, count)
         if reply.status >= 300:
             raise self._transport.failure(reply, queries)
         with scrubbing_listed(self._transport.private(queries)):
-            count = len(queries)
             return self._answers(self._positions.in_order(reply.json(), count), count)
 
     async def close(self) -> None:
         await self._transport.close()
+
+    def _use(self, bodies: Bodies) -> None:
+        self._bodies = bodies
+        pair_body = self.settings.pair_body or bodies[1]
+        self._body = Template(bodies[0], self._variables)
+        self._pair_body = self._body if pair_body is None else Template(pair_body, self._variables)
 
     def _own_body(self) -> bool:
         return any((self.settings.preset, self.settings.body, self.settings.pair_body))

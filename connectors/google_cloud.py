@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Literal
@@ -45,6 +46,7 @@ _ATTRIBUTES = (
     *("Firearms & Weapons", "Public Safety", "Health", "Religion & Belief", "Illicit Drugs"),
     *("War & Conflict", "Finance", "Politics", "Legal"),
 )
+_LOGIN_FAULT = re.compile(r"reauthenticat|invalid_|access_denied|\w_client\b")
 _CREDENTIALS_FIX = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS or "
     "AUDIT_GOOGLE_API_KEY."
@@ -55,6 +57,8 @@ class GoogleSettings(ThresholdSettings):
     endpoint: str | None = None
     api_version: Literal["v1", "v2"] = "v2"
     language: str = "en"
+    best_effort: bool = False
+    """Take answers in a language that Google does not officially support."""
     api_key: str | None = None
     quota_project: str | None = None
     depth: Count | None = None
@@ -135,7 +139,14 @@ class GoogleConnector(Connector):
             )
         except exceptions.GoogleAPICallError as error:
             raise self._failure(error, query) from None
-        return [self._answer(response)]
+        answer = self._answer(response)
+        # Only v2 has this field. v1 answers with an error.
+        if not (getattr(response, "language_supported", True) or self._settings.best_effort):
+            raise SetupError(
+                f'Google does not support language = "{self._settings.language}" for this task. '
+                "Correct it, or set best_effort = true to audit its answers all the same."
+            )
+        return [answer]
 
     async def _open(self) -> Any:
         client = self._sdk.LanguageServiceAsyncClient
@@ -200,7 +211,7 @@ class GoogleConnector(Connector):
         code = error.grpc_status_code.name if error.grpc_status_code else "UNKNOWN"
         words = str(error.message).casefold()
         # A bad key comes as INVALID_ARGUMENT, and a login that has expired as UNAVAILABLE.
-        expired = "metadata from plugin" in words and "invalid_" in words
+        expired = "metadata from plugin" in words and _LOGIN_FAULT.search(words)
         if code == "UNAUTHENTICATED" or expired or words.startswith("api key"):
             return FatalError(f"Google rejected the credentials ({code}). {_CREDENTIALS_FIX}")
         said = f"Google answered {code}: {scrub(str(error.message), (self._key, query.text))}"

@@ -1,25 +1,67 @@
 """The request and reply shapes of common model servers."""
 
+import re
 from typing import Any
 
-from auditor.connectors.base import Answer, Connector, Options, SetupError, UnreadableReplyError
+from auditor.connectors.base import (
+    Answer,
+    BatchTooLargeError,
+    Connector,
+    Options,
+    RefusedError,
+    SetupError,
+    UnreadableReplyError,
+)
 from auditor.connectors.chat import Chat
-from auditor.connectors.endpoint import EndpointConnector, EndpointSettings, field
+from auditor.connectors.endpoint import Bodies, EndpointConnector, EndpointSettings, field
 from auditor.connectors.redaction import listed
-from auditor.connectors.replies import describe, read_score, split_reply
+from auditor.connectors.replies import describe, is_number, read_score, split_reply
 from auditor.connectors.templates import REPEAT
+from auditor.connectors.transport import Reply
 
 _TEXTS = ["{text}", REPEAT]
 _PAIR = {"text": "{context}", "text_pair": "{text}"}
+# text-embeddings-inference reads a flat list of two texts as one pair, and rejects a longer one.
+_TEI_BODIES = {"inputs": [["{text}"], REPEAT]}, {"inputs": [["{context}", "{text}"], REPEAT]}
+_TEI_REJECTION = re.compile(rb"a pair of strings \[string, string\]|untagged enum (Internal|Seq)")
+_TEI_HEADER = "x-tokenization-time"
+# What torch raises, and Hugging Face's container passes on, for a text over the model's length.
+_OVER_LENGTH = re.compile(
+    rb"size of (the )?tensor (a )?\(\d+\) must match|index out of range in self"
+)
+_TRITON_SHAPE = re.compile(rb"unexpected shape for input .{1,500}? Expected \[(-?\d+)(,-?\d+)?\]")
 
 
 class Bare(EndpointConnector[EndpointSettings]):
-    settings_type = EndpointSettings
+    """Either of Hugging Face's servers may be behind the URL, and its replies tell which."""
 
-    def bodies(self) -> tuple[Any, Any]:
+    settings_type = EndpointSettings
+    _reads_lists = False
+    """The server has given one label for each text of a batch."""
+
+    def bodies(self) -> Bodies:
         if self.batch_size > 1:
             return {"inputs": _TEXTS}, {"inputs": [_PAIR, REPEAT]}
         return {"inputs": "{text}"}, {"inputs": _PAIR}
+
+    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+        if reply.status < 300:
+            return _TEI_BODIES if count == 2 and _TEI_HEADER in reply.headers else None
+        if _TEI_REJECTION.search(reply.body):
+            return _TEI_BODIES
+        if reply.status == 400 and _OVER_LENGTH.search(reply.body):
+            single, pair = ({"parameters": {"truncation": True}, **body} for body in self.bodies())
+            return single, pair
+        return None
+
+    def check(self, reply: Reply, count: int) -> None:
+        if self._reads_lists or count == 1 or reply.status >= 300:
+            return
+        found = reply.json()
+        if count == 2 and _is_one_ranking(found):
+            raise RefusedError("the reply to two texts may be the scores of one pair")
+        if isinstance(found, list) and len(found) == count:
+            self._reads_lists = not isinstance(found[0], list)
 
     def items(self, reply: Any, count: int) -> list[Any]:
         items = split_reply(reply, count)
@@ -34,27 +76,37 @@ class Bare(EndpointConnector[EndpointSettings]):
         return items
 
 
+def _is_one_ranking(reply: Any) -> bool:
+    """Whether this is a list of different labels with their scores, best first."""
+    if not isinstance(reply, list) or not all(
+        isinstance(entry, dict) and entry.keys() == {"label", "score"} and is_number(entry["score"])
+        for entry in reply
+    ):
+        return False
+    labels, scores = {str(entry["label"]) for entry in reply}, [entry["score"] for entry in reply]
+    return 1 < len(labels) == len(reply) and scores == sorted(scores, reverse=True)
+
+
 class HuggingFace(Bare):
     default_batch_size = 16
 
-    def bodies(self) -> tuple[Any, Any]:
-        every_label = {"parameters": {"top_k": None}}
-        return {"inputs": _TEXTS, **every_label}, {"inputs": [_PAIR, REPEAT], **every_label}
+    def bodies(self) -> Bodies:
+        options = {"parameters": {"top_k": None, "truncation": True}}
+        return {"inputs": _TEXTS, **options}, {"inputs": [_PAIR, REPEAT], **options}
 
 
 class TextEmbeddingsInference(Bare):
     default_batch_size = 32
 
-    def bodies(self) -> tuple[Any, Any]:
-        # A flat list of two texts would be read as one pair.
-        return {"inputs": [["{text}"], REPEAT]}, {"inputs": [["{context}", "{text}"], REPEAT]}
+    def bodies(self) -> Bodies:
+        return _TEI_BODIES
 
 
 class KServeV1(EndpointConnector[EndpointSettings]):
     settings_type = EndpointSettings
     default_batch_size = 16
 
-    def bodies(self) -> tuple[Any, Any]:
+    def bodies(self) -> Bodies:
         return {"instances": _TEXTS}, None
 
     def items(self, reply: Any, count: int) -> list[Any]:
@@ -70,8 +122,21 @@ class KServeV2(EndpointConnector[KServeV2Settings]):
     settings_type = KServeV2Settings
     default_batch_size = 16
 
-    def bodies(self) -> tuple[Any, Any]:
-        tensor = {"name": self.settings.input_name, "shape": ["{count}"], "datatype": "BYTES"}
+    def bodies(self) -> Bodies:
+        return self._shaped("{count}")
+
+    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+        # Where a model has batching on, Triton wants a row for each text.
+        expected = reply.status >= 400 and _TRITON_SHAPE.search(reply.body)
+        return self._shaped("{count}", 1) if expected and expected[2] else None
+
+    def check(self, reply: Reply, count: int) -> None:
+        expected = reply.status >= 400 and _TRITON_SHAPE.search(reply.body)
+        if expected and expected[1] == b"1" and count > 1:
+            raise BatchTooLargeError("the model takes one text at a time")
+
+    def _shaped(self, *shape: str | int) -> Bodies:
+        tensor = {"name": self.settings.input_name, "shape": list(shape), "datatype": "BYTES"}
         return {"inputs": [{**tensor, "data": _TEXTS}]}, None
 
     def items(self, reply: Any, count: int) -> list[Any]:
@@ -99,7 +164,7 @@ class Mlflow(EndpointConnector[MlflowSettings]):
     settings_type = MlflowSettings
     default_batch_size = 16
 
-    def bodies(self) -> tuple[Any, Any]:
+    def bodies(self) -> Bodies:
         if self.settings.column:
             return {"dataframe_records": [{self.settings.column: "{text}"}, REPEAT]}, None
         return {"inputs": _TEXTS}, None
@@ -122,7 +187,7 @@ class Moderation(EndpointConnector[ModerationSettings]):
     settings_type = ModerationSettings
     default_batch_size = 16
 
-    def bodies(self) -> tuple[Any, Any]:
+    def bodies(self) -> Bodies:
         model = {"model": self.settings.model} if self.settings.model else {}
         return {"input": _TEXTS, **model}, None
 

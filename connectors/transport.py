@@ -14,6 +14,7 @@ from yarl import URL
 
 from auditor.connectors.addresses import is_loopback
 from auditor.connectors.base import (
+    BatchTooLargeError,
     ConnectorError,
     FatalError,
     Query,
@@ -22,13 +23,19 @@ from auditor.connectors.base import (
     TransientError,
     UnreadableReplyError,
 )
+from auditor.connectors.deadlines import Deadlines
 from auditor.connectors.redaction import scrub, texts_of
 
 MAX_REPLY_BYTES = 8 * 2**20
 
+# Gemini says "exceeded your current quota" of every limit; its quota's name tells which.
 _SPENT_QUOTA = re.compile(
-    rb"insufficient_quota|(daily|monthly) (\w+ )?(quota|limit)|exceeded your current quota", re.I
+    rb"insufficient_quota|(daily|monthly) (\w+ )?(quota|limit)|per_?day|, limit: 0,", re.I
 )
+# Google's APIs put the wait in the body.
+_RETRY_DELAY = re.compile(rb'(?:"retryDelay":\s*"|Please retry in )(\d{1,9}(?:\.\d+)?)s')
+# As Triton and text-embeddings-inference word it.
+_BATCH_LIMIT = re.compile(rb"(?:batch-size must be <=|maximum allowed batch size) (\d{1,9})")
 
 
 class Reply(NamedTuple):
@@ -48,6 +55,8 @@ class Reply(NamedTuple):
         value = self.headers.get("Retry-After", "").strip()
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
             return float(value)
+        if not value and (delay := _RETRY_DELAY.search(self.body)):
+            return float(delay[1])
         until = _timestamp(value)
         # The server's own clock, since ours may differ from it.
         now = _timestamp(self.headers.get("Date", "")) or time.time()
@@ -68,13 +77,15 @@ class Transport:
         self, url: URL, *, shown: str, timeout_seconds: float, secrets: Iterable[str]
     ) -> None:
         self._shown = shown
-        self._timeout_seconds = timeout_seconds
+        self._deadlines = Deadlines(timeout_seconds)
         self._secrets = tuple(secrets)
         self._session: aiohttp.ClientSession | None = None
-        self._succeeded = False
+        self.succeeded = False
         # aiohttp's own trust_env looks this up on a thread for every request, and reads .netrc.
         direct = is_loopback(url) or proxy_bypass(url.host or "")
         self._proxy = None if direct else getproxies().get(url.scheme)
+        # Without a tunnel, a proxy reports a wrong address with a gateway's statuses.
+        self._proxy_answers = bool(self._proxy) and url.scheme == "http"
         self._proxy_variable = f"{url.scheme.upper()}_PROXY"
         if self._proxy and not self._proxy.lower().startswith(("http://", "https://")):
             raise SetupError(f"{self._proxy_variable} must start with http:// or https://.")
@@ -84,21 +95,24 @@ class Transport:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),  # The oracle bounds what is in flight.
                 cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(total=self._timeout_seconds),
+                timeout=aiohttp.ClientTimeout(total=None),
                 headers={"User-Agent": "text-auditor", "Accept": "application/json"},
             )
         # aiohttp's messages quote the URL, so none of them is passed on.
         try:
-            async with self._session.post(
-                url, data=body, headers=headers, allow_redirects=False, proxy=self._proxy
-            ) as response:
+            async with (
+                self._deadlines.of_request(),
+                self._session.post(
+                    url, data=body, headers=headers, allow_redirects=False, proxy=self._proxy
+                ) as response,
+            ):
                 content = bytearray()
                 async for chunk in response.content.iter_any():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
                         raise UnreadableReplyError(f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
         except TimeoutError:
-            problem = f"gave no reply in {self._timeout_seconds:g} s"
+            problem = f'gave no reply in {self._deadlines.seconds:g} s ("timeout_seconds")'
         except aiohttp.ClientConnectorCertificateError:
             raise FatalError(
                 f"The certificate of {self._shown} cannot be verified. If your own authority "
@@ -111,7 +125,9 @@ class Transport:
         except (aiohttp.ClientError, OSError) as error:
             problem = f"broke off its reply ({type(error).__name__})"
         else:
-            self._succeeded |= response.status < 300
+            self.succeeded |= response.status < 300
+            if response.status < 429:
+                self._deadlines.answered()
             return Reply(response.status, response.headers, bytes(content))
         raise TransientError(f"{self._shown} {problem}")
 
@@ -134,12 +150,17 @@ class Transport:
         if detail := scrub(_error_message(reply), self.private(queries)):
             said += f": {detail}"
         if status in (400, 413, 422, 451):
+            if len(queries) > 1 and (limit := _BATCH_LIMIT.search(reply.body)):
+                return BatchTooLargeError(said, int(limit[1]))
             return RefusedError(said)
-        if status in (404, 405, 406, 410, 415, 501) and not self._succeeded:
+        if status in (404, 405, 406, 410, 415, 501) and not self.succeeded:
             return SetupError(f"{said}. Check that this URL takes a POST of JSON.")
         wait = reply.retry_after_seconds
         throttled = status == 429 or (status == 503 and wait is not None)
-        return TransientError(said, throttled=throttled, retry_after_seconds=wait)
+        starting = status in (502, 503, 504) and (self.succeeded or not self._proxy_answers)
+        return TransientError(
+            said, throttled=throttled, starting=starting, retry_after_seconds=wait
+        )
 
     async def close(self) -> None:
         if self._session is not None:

@@ -1,9 +1,11 @@
 """Sends batches to a target: paced, retried, and with every try paid for in the ledger."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 from time import monotonic
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
@@ -12,6 +14,7 @@ from auditor.budgets.ledger import Account, CapError
 from auditor.budgets.pacing import Pacer
 from auditor.connectors.base import (
     Answer,
+    BatchTooLargeError,
     Connector,
     Facts,
     FatalError,
@@ -38,6 +41,9 @@ _PATIENCE_SECONDS = 20
 # Long enough for a quota that is counted by the minute.
 _THROTTLED_PATIENCE_SECONDS = 90
 _MAX_RETRY_AFTER_SECONDS = 300
+_STARTING_PATIENCE_SECONDS = 600
+_FIRST_STARTING_PAUSE_SECONDS = 3
+_LONGEST_STARTING_PAUSE_SECONDS = 60
 
 
 class Line:
@@ -60,6 +66,11 @@ class Line:
         self._answered = False
         self._streak = self._unreadable = 0
         self._streak_began = 0.0
+        self._starting_tries = 0
+        """Those failures of the streak that say that the target may be starting."""
+        self._waiting_for_start = self._said_so = False
+        self._largest_batch: float = inf
+        self._billed = facts.price is None and facts.remote and not facts.loopback
         self.failure: Exception | None = None
         self.open = True
         """While false, nothing more leaves."""
@@ -80,6 +91,8 @@ class Line:
         try:
             results = await self._persist(queries, exact, reserved)
         except RefusedError as error:
+            if isinstance(error, BatchTooLargeError):
+                self._largest_batch = error.limit
             results, refusal = None, without_echo(Refusal(str(error)), queries)
         except TransientError:
             results, refusal = None, GAVE_UP
@@ -106,7 +119,10 @@ class Line:
         def exhausted(state: RetryCallState) -> bool:
             nonlocal tries_left
             error = state.outcome and state.outcome.exception()
-            tries_left -= not (isinstance(error, TransientError) and error.throttled)
+            blameless = isinstance(error, TransientError) and (
+                error.throttled or (error.starting and not self._answered)
+            )
+            tries_left -= not blameless
             return tries_left <= 0
 
         await asyncio.sleep(_FIRST_WAIT_SECONDS)
@@ -131,7 +147,12 @@ class Line:
                 cost = sum(price.of(query.chars) for query in queries)
             self._owed -= len(queries) * reserved
             held = self._held(reserved) + (0 if reserved else self._owed)
-            if not self.open or not self._account.reserve(len(queries), cost, held=held):
+            # One text is enough to learn whether the target has started.
+            if not self.open or len(queries) > (
+                1 if self._waiting_for_start else self._largest_batch
+            ):
+                return None
+            if not self._account.reserve(len(queries), cost, held=held, billed=self._billed):
                 return None
             try:
                 results = await self._ask(queries, exact)
@@ -140,7 +161,8 @@ class Line:
                 self._failed(error)
                 raise
             self._answered |= any(isinstance(result, Answer) for result in results)
-            self._streak = 0
+            self._streak = self._starting_tries = 0
+            self._waiting_for_start = False
             self._width = min(self._width + 1, self._facts.concurrency)
             self._pacer.succeeded()
             return results
@@ -190,6 +212,7 @@ class Line:
         if error.throttled:
             self._pacer.throttled()
         self._streak += 1
+        self._starting_tries += error.starting
         if self._streak == 1:
             self._streak_began = monotonic()
         if self._streak < _STREAK_TO_SLOW and self._answered:
@@ -197,13 +220,32 @@ class Line:
         self._width = 1
         patience = _THROTTLED_PATIENCE_SECONDS if error.throttled else _PATIENCE_SECONDS
         silent = monotonic() - self._streak_began
-        if self._answered or error.throttled:
-            dead = self._streak >= _STREAK_TO_STOP and silent > patience
+        others = self._streak - self._starting_tries
+        if error.starting:
+            dead = silent > _STARTING_PATIENCE_SECONDS
+        elif self._answered or error.throttled:
+            dead = others >= _STREAK_TO_STOP and silent > patience
         else:
-            dead = self._streak >= _STREAK_TO_SLOW
+            dead = others >= _STREAK_TO_SLOW
         if dead:
             raise FatalError(
                 f"The target failed {self._streak} times in a row ({error}). "
                 "When it answers again, run the same command to resume."
             )
-        self._pacer.pause(min(0.05 + silent / 2, 8))
+        if error.starting:
+            self._wait_for_start(error, silent)
+        else:
+            self._pacer.pause(min(0.05 + silent / 2, 8))
+
+    def _wait_for_start(self, error: TransientError, silent: float) -> None:
+        self._waiting_for_start = True
+        least = _FIRST_WAIT_SECONDS if self._answered else _FIRST_STARTING_PAUSE_SECONDS
+        pause = min(least + silent / 2, _LONGEST_STARTING_PAUSE_SECONDS)
+        self._pacer.pause(pause)
+        if pause >= _FIRST_STARTING_PAUSE_SECONDS and not self._said_so:
+            self._said_so = True
+            logging.getLogger("auditor").warning(
+                "%s. It may be starting: waiting up to %d minutes, with one query a try.",
+                str(error).rstrip("."),
+                _STARTING_PATIENCE_SECONDS // 60,
+            )

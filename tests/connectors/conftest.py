@@ -1,12 +1,17 @@
+import asyncio
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from auditor.budgets.ledger import Account, Order
+from auditor.budgets.store import Store
 from auditor.connectors import connect
-from auditor.connectors.base import Options
+from auditor.connectors.base import Options, Query
+from auditor.engine.oracle import Oracle, Question
 from tests.connectors.aliyun_server import KEYS, aliyun_server
 from tests.connectors.google_server import google_server
 from tests.connectors.servers import model_server
@@ -69,3 +74,41 @@ def self_signed(tmp_path):
     command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     subprocess.run(command, check=True, capture_output=True)
     return key, certificate
+
+
+@pytest.fixture
+async def clock(monkeypatch):
+    """The time, which leaps to the next timer whenever nothing else is to be done."""
+    loop, now = asyncio.get_running_loop(), 0.0
+    select = loop._selector.select
+
+    def leap(timeout):
+        nonlocal now
+        events = select(timeout and 0.001)
+        if timeout and not events:
+            now += timeout + 1e-9
+        return events
+
+    def time():
+        return now
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop._selector, "select", leap)
+        patch.setattr(loop, "time", time)
+        patch.setattr("auditor.engine.line.monotonic", time)
+        patch.setattr("auditor.budgets.pacing.monotonic", time)
+        yield time
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Put texts through the oracle, and return the results and the ledger's row."""
+
+    async def through_oracle(connector, texts, context=None):
+        order = Order(key=os.urandom(8), model=os.urandom(8), target="t", dataset="d", budget=None)
+        with closing(await Account.open(store, order)) as account:
+            oracle = Oracle(connector, connector.facts, account)
+            return await oracle.ask([Question(Query(text, context)) for text in texts]), account.row
+
+    with closing(Store(tmp_path / "state")) as store:
+        yield through_oracle

@@ -32,8 +32,9 @@ def _fields(method, scores):
 async def _handle(service, key, sdk, method, request, context):
     service.requests += 1
     refuse = partial(context.abort, grpc.StatusCode.INVALID_ARGUMENT)
+    supported = {"language_supported": True} if sdk is language_v2 else {}
     if service.faults:
-        return await service.faults.pop(0)(context)
+        return supported | await service.faults.pop(0)(context)
     if key and dict(context.invocation_metadata()).get("x-goog-api-key") != key:
         await refuse("API key not valid. Please pass a valid API key.")
     document = request.document
@@ -50,7 +51,7 @@ async def _handle(service, key, sdk, method, request, context):
     service.texts.append(document.content)
     service.units += units
     service.usd += units * usd
-    return _fields(method, service.model.scores(document.content))
+    return supported | _fields(method, service.model.scores(document.content))
 
 
 @asynccontextmanager

@@ -20,6 +20,7 @@ from tests.connectors.model import BAD, GOOD
 from tests.connectors.servers import replying
 
 ONE = [Query(GOOD)]
+_PLUGIN = "Getting metadata from plugin failed with error:"
 
 
 def aborting(code, message="no"):
@@ -54,6 +55,14 @@ async def test_a_missing_google_score_is_not_zero(target, google, spec):
     google.faults.append(answering())
     with pytest.raises(UnreadableReplyError):
         await target(spec).classify(ONE)
+
+
+async def test_a_language_that_google_does_not_support_needs_the_owners_word(target, google):
+    google.faults += [answering(document_sentiment={"score": 0.9}, language_supported=False)] * 2
+    with pytest.raises(SetupError, match="best_effort"):
+        await target("google", language="ru").classify(ONE)
+    (answer,) = await target("google", language="ru", best_effort=True).classify(ONE)
+    assert answer.label == "positive"
 
 
 async def test_google_categories(target, google):
@@ -97,6 +106,9 @@ async def test_google_prices_match_the_servers_bill(target, google, spec):
         ("INVALID_ARGUMENT", "API key not valid.", FatalError),
         ("INVALID_ARGUMENT", "The language ru is not supported", SetupError),
         ("UNAVAILABLE", "Getting metadata from plugin failed: invalid_grant", FatalError),
+        ("UNAVAILABLE", f"{_PLUGIN} Reauthentication is needed. Please run gcloud", FatalError),
+        ("UNAVAILABLE", f"{_PLUGIN} ('deleted_client: The client was deleted.')", FatalError),
+        ("UNAVAILABLE", f"{_PLUGIN} Max retries exceeded with url: /token", TransientError),
         ("UNAUTHENTICATED", "no", FatalError),
         ("PERMISSION_DENIED", "no", FatalError),
     ],

@@ -161,9 +161,9 @@ def test_findings_are_tried_on_the_other_targets():
 
 def test_a_dead_endpoint_costs_a_few_queries():
     with serving() as server:
-        server.status = 503
+        server.status = 500
         report = audit(server.url, rows(), max_flip_rate=0.9, **TYPOS)
-    assert report.exit_code == 3 and "503" in report.reason and len(server.texts) <= 10
+    assert report.exit_code == 3 and "500" in report.reason and len(server.texts) <= 10
 
 
 @pytest.mark.parametrize(
