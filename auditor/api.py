@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from auditor.audits.audit import Audit
+from auditor.audits.settings import Settings
+from auditor.audits.target import Spec
+from auditor.audits.unfinished import never_green_on_failure
 from auditor.data import Source
-from auditor.engine.audit import Audit
 from auditor.errors import as_input_errors
 from auditor.reports.record import Report
-from auditor.settings import Settings, validated
-from auditor.target import Spec
-from auditor.unfinished import never_green_on_failure
+from auditor.validation import validated
 
 
 async def audit_async(target: Spec | Sequence[Spec], dataset: Source, **settings: Any) -> Report:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from auditor.models.meanings import WIDTH, Vectors, meanings
+from auditor.languages.base import WIDTH, Language, Vectors
 
 Array = NDArray[np.float64]
 
@@ -28,8 +28,8 @@ class Surrogate:
     A text's logits are the sum of its words' effects over the root of its length.
     """
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        self.labels = tuple(labels)
+    def __init__(self, labels: Sequence[str], language: Language) -> None:
+        self.labels, self.language = tuple(labels), language
         self._meaning = np.zeros((WIDTH, len(self.labels)))
         self._identity: dict[str, Array] = {}
         self._bias = np.zeros(len(self.labels))
@@ -38,7 +38,7 @@ class Surrogate:
         vocabulary, bags = _bags(texts)
         if not vocabulary:
             return self
-        vectors = meanings(vocabulary)
+        vectors = self.language.word_vectors(vocabulary)
         features = sparse.hstack(
             [bags * _IDENTITY_SCALE, np.full((len(texts), 1), 2.0)], format="csr"
         )
@@ -64,10 +64,10 @@ class Surrogate:
     def effects(self, words: Sequence[str], vectors: Vectors | None = None) -> Array:
         """One row for each word, and one column for each label. A row sums to zero.
 
-        `vectors` are the words' meanings, where the caller has them already.
+        `vectors` are the words' own, where the caller has them already.
         """
         if vectors is None:
-            vectors = meanings([word.lower() for word in words])
+            vectors = self.language.word_vectors([word.lower() for word in words])
         effects: Array = vectors @ self._meaning
         for row, word in enumerate(words):
             if (own := self._identity.get(word.lower())) is not None:

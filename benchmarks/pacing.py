@@ -13,7 +13,7 @@ from auditor.budgets.ledger import Account, Order
 from auditor.budgets.store import Store
 from auditor.connectors import connect
 from auditor.connectors.base import Query
-from auditor.engine.oracle import Oracle, Question
+from auditor.oracle.oracle import Oracle, Question
 from benchmarks.files import fill_cache
 from benchmarks.loopback import classify, log_of, server
 

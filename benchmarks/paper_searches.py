@@ -5,11 +5,13 @@ from functools import partial
 from math import exp
 from random import Random
 
-from auditor.edits import rules_for
-from auditor.edits.space import Edit, Space
+from auditor.edits import Edit, Space
+from auditor.checks.base import Options
+from auditor.checks.synonyms import Synonyms
+from auditor.languages.passage import Passage
 from auditor.engine.trial import Reply, Search, Trial
-from auditor.searches import greedy, hla, tde
-from auditor.searches.steps import Explorer, Swaps, changed_at, edits_of
+from auditor.searches.published import greedy, hla, tde
+from auditor.searches.published.steps import Explorer, Swaps, changed_at, edits_of
 
 PARTICLES = 60
 ITERATIONS = 20
@@ -24,14 +26,14 @@ async def textfooler(trial: Trial) -> None:
     await greedy.descend(explorer, await greedy.rank_slots(explorer))
 
 
-@dataclass(frozen=True)
-class BugRules:
+class Bugs(Synonyms):
     """TextBugger's edits at each word of the paper rules: four typos and five synonyms."""
 
-    for_readers: bool = False
+    def __init__(self) -> None:
+        super().__init__(Options(rules="paper", perplexity=False))
 
-    def space(self, text: str, *, visible_chars: int | None = None) -> Space:
-        space = rules_for("synonyms", "paper").space(text, visible_chars=visible_chars)
+    def space(self, passage: Passage) -> Space:
+        space, text = super().space(passage), passage.text
         slots = []
         for slot in space.slots:
             typos = _typos(text[slot.start : slot.end])

@@ -12,7 +12,7 @@ from scipy import stats
 from benchmarks import search_plan as plan
 from benchmarks.curves import at_limit
 from benchmarks.files import DOCS
-from benchmarks.paper_searches import SEARCHES, BugRules
+from benchmarks.paper_searches import SEARCHES, Bugs
 from benchmarks.runs import Result, Run, Setting
 from benchmarks.tables import NOT_MEASURED, fill, table
 
@@ -222,8 +222,8 @@ def main() -> None:
             runs = [variant(name, scores=scores) for name in (WITH_SCORES if scores else ABLATIONS)]
         for run in runs:
             if run.search not in arguments.without:
-                rules = BugRules() if run.search == "textbugger" else None
-                run.make(search=SEARCHES.get(run.search), rules=rules or "paper")
+                check = Bugs() if run.search == "textbugger" else None
+                run.make(search=SEARCHES.get(run.search), check=check)
     tables = {
         "pairings": pairings_table(),
         "achieving": achieving_table(),

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from auditor import audit
-from auditor.edits.space import Rules
-from auditor.engine.trial import Search
-from auditor.models import similarity
-from auditor.reports.record import Check
+from auditor.checks.base import Check
+from auditor.engine.trial import TrialSearch
+from auditor.inference import similarity
+from auditor.reports.record import CheckResult
 from benchmarks.files import WORK, test_rows
 from benchmarks.victims import load_victim
 
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
 class Result(BaseModel):
     """An audit's `synonyms` check, without its texts."""
 
-    check: Check
+    check: CheckResult
     trails: dict[str, list[tuple[int, float, float]]]
     """Each finding's trail, by example."""
     accuracy: float | None
@@ -66,7 +66,7 @@ class Run:
         return Result.model_validate_json(self.path.read_text()) if self.path.exists() else None
 
     def make(
-        self, *, search: Search | None = None, rules: Rules | str = "paper", again: bool = False
+        self, *, search: TrialSearch | None = None, check: Check | None = None, rules: str = "paper", again: bool = False
     ) -> Result:
         """The kept result, or else a new audit's. `search` is for one that the product lacks."""
         if not again and (kept := self.result()):
@@ -80,7 +80,7 @@ class Run:
                 rows if self.labelled else [row._replace(label=None) for row in rows],
                 search=search or self.search,
                 rules=rules,
-                checks=["synonyms"],
+                checks=[check or "synonyms"],
                 per_example=self.limit,
                 examples=setting.examples or None,
                 budget=self.budget,

@@ -11,11 +11,11 @@ import transformers as hf
 import wordfreq
 from tokenizers import ByteLevelBPETokenizer
 
+from auditor.checks.triggers import gibbs, neutrality
 from auditor.connectors.hf_loading import quiet
 from auditor.connectors.hf_precision import CLOSE_CALL_STEP
 from auditor.data import load_dataset
-from auditor.models import gpt2, similarity
-from auditor.triggers import gibbs, neutrality
+from auditor.inference import gpt2, similarity
 
 MARGIN_SPREAD = 8
 """In logits; about that of a fine-tuned classifier."""

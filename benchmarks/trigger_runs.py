@@ -8,10 +8,12 @@ from random import Random
 from time import process_time
 from typing import Any
 
+from auditor.checks.base import Options, Sample, SampleResults
+from auditor.checks.triggers.check import Triggers
+from auditor.languages import language
 from auditor.connectors.base import Answer, Connector, Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
-from auditor.triggers import TriggerResults, find_triggers
 from benchmarks.files import test_rows
 
 Labeller = Callable[[Sequence[Query]], list[Answer]]
@@ -60,11 +62,11 @@ def search(
     seed: int,
     *,
     tuning: bool = False,
-    until: Callable[[TriggerResults], bool] = lambda _: False,
+    until: Callable[[SampleResults], bool] = lambda _: False,
 ) -> dict[str, Any]:
     """The results as plain data. `cpu_seconds` leaves out the victim's own."""
     examples, rows = draw(target, dataset, seed, tuning=tuning)
-    asker, found = Asker(queries), TriggerResults()
+    asker, found = Asker(queries), SampleResults()
     started, answering = process_time(), 0.0
 
     def timed(batch: Sequence[Query]) -> list[Answer]:

@@ -13,13 +13,13 @@ from typing import Any
 
 import torch
 
+from auditor.checks.triggers import quality
+from auditor.checks.triggers.measuring import split_classes
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.connectors.base import Query
 from auditor.data.example import Example
-from auditor.models import fluency
+from auditor.inference import fluency
 from auditor.surrogate import words_of
-from auditor.triggers import quality
-from auditor.triggers.measuring import split_classes
-from auditor.triggers.vocabulary import Vocabulary
 from benchmarks import trigger_studies
 from benchmarks.files import WORK, train_rows
 from benchmarks.gradient_triggers import gradient_trigger

@@ -20,8 +20,10 @@ from typing import Any
 
 from auditor import audit
 from auditor.data import Example
-from auditor.edits import rules_for
-from auditor.edits.space import Space
+from auditor.checks import load_check
+from auditor.checks.base import EditCheck, Options
+from auditor.languages import language
+from auditor.languages.passage import Passage
 from auditor.reports import terminal_summary
 from auditor.stats import wilson
 from benchmarks.files import WORK, test_rows
@@ -50,18 +52,20 @@ GROUPS = {
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Remembered:
-    """Rules that make each text's edits once, for all the victims that are shown it."""
-
-    space: Callable[..., Space]
-    for_readers: bool
+def check_of(name: str, rules: str) -> EditCheck:
+    check = load_check(name, Options(rules=rules, perplexity=False))
+    assert isinstance(check, EditCheck)
+    return check
 
 
 @cache
-def remembered(check: str, name: str) -> Remembered:
-    rules = rules_for(check, name)
-    return Remembered(cache(rules.space), rules.for_readers)
+def remembered(name: str, rules: str) -> EditCheck:
+    """The check, making each text's edits once for all the victims that are shown it."""
+    check = check_of(name, rules)
+    make = check.space
+    space = cache(lambda text: make(Passage(text, language())))
+    check.space = lambda passage: space(passage.text)
+    return check
 
 
 def fresh_rows(dataset: str) -> list[Example]:
@@ -81,8 +85,8 @@ def audited(dataset: str, victim: str, group: str, examples: int, seed: int) -> 
         audit(
             load_victim(victim),
             [row if knows_labels else row.text for row in fresh_rows(dataset)],
-            checks=[check],
-            rules=remembered(check, rules),
+            checks=[remembered(check, rules)],
+            rules=rules,
             examples=examples,
             per_example=PER_EXAMPLE,
             budget=examples * (PER_EXAMPLE + 10),
@@ -166,12 +170,12 @@ def flip_rate() -> None:
 def time_rules() -> None:
     print("| Rules | Set | Words | Slots | Edits | CPU ms an example |\n|---|---|---|---|---|---|")
     for group, (check, name, _, _) in GROUPS.items():
-        rules = rules_for(check, name)
-        rules.space("A good film loads the models and word lists.")
+        space = check_of(check, name).space
+        space(Passage("A good film loads the models and word lists.", language()))
         for dataset, count in (("sst2", 60), ("tweets", 60), ("imdb", 15)):
             texts = [row.text for row in Random(0).sample(test_rows(dataset), count)]
             started = time.process_time()
-            spaces = [rules.space(text) for text in texts]
+            spaces = [space(Passage(text, language())) for text in texts]
             totals = (
                 sum(space.words for space in spaces),
                 sum(len(space.slots) for space in spaces),

@@ -27,7 +27,7 @@ from auditor.connectors.base import (
 )
 from auditor.connectors.replies import read_score, valid_unicode
 from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, Settings, read_settings
-from auditor.connectors.transport import Reply, Transport
+from auditor.connectors.transport import Response, Transport
 
 API_VERSION = "2020-06-29"
 
@@ -115,7 +115,7 @@ class AliyunConnector(Connector):
         except (LookupError, TypeError, ValueError):
             raise self._failure(reply, queries) from None
 
-    def _failure(self, reply: Reply, queries: Sequence[Query]) -> ConnectorError:
+    def _failure(self, reply: Response, queries: Sequence[Query]) -> ConnectorError:
         """By `Code`, since the status misleads: 401 is a bad text and 400 may be throttling."""
         try:
             code = re.match(r"[A-Za-z.]{0,60}", reply.json()["Code"])[0]  # type: ignore[index]

@@ -39,6 +39,9 @@ class Refusal(NamedTuple):
     reason: str
 
 
+Result = Answer | Refusal
+
+
 class ConnectorError(Exception):
     """Base of a connector's errors. Messages hold no credentials and no user's text."""
 

@@ -10,7 +10,7 @@ from typing import Any
 from auditor.connectors.base import Answer, Options, Refusal, SetupError, UnreadableReplyError
 from auditor.connectors.endpoint import Bodies, EndpointConnector, EndpointSettings, field
 from auditor.connectors.replies import read_score
-from auditor.connectors.transport import Reply
+from auditor.connectors.transport import Response
 
 _TEMPERATURE = re.compile(rb"""['"`]temperature\\?['"`]""")
 _UNSUPPORTED = re.compile(rb"unsupported|not support|deprecated|may only be", re.IGNORECASE)
@@ -40,7 +40,7 @@ class Chat(EndpointConnector[ChatSettings]):
     def bodies(self) -> Bodies:
         return self._with({"temperature": 0})
 
-    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+    def bodies_wanted(self, reply: Response, count: int) -> Bodies | None:
         # Reasoning models take no temperature but their own.
         rejected = reply.status in (400, 422) and not self._transport.succeeded
         if rejected and _TEMPERATURE.search(reply.body) and _UNSUPPORTED.search(reply.body):

@@ -27,7 +27,7 @@ from auditor.connectors.redaction import SplitUrl, digest, is_credential, scrubb
 from auditor.connectors.replies import Reader, ReplySettings, describe, split_reply
 from auditor.connectors.settings import DEFAULT_TIMEOUT_SECONDS, Positive, read_settings
 from auditor.connectors.templates import Template, Variables
-from auditor.connectors.transport import Reply, Transport
+from auditor.connectors.transport import Response, Transport
 
 
 class EndpointSettings(ReplySettings):
@@ -107,11 +107,11 @@ class EndpointConnector(Connector, Generic[S]):
     def bodies(self) -> Bodies:
         """What is sent until the server asks for something else."""
 
-    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+    def bodies_wanted(self, reply: Response, count: int) -> Bodies | None:
         """Other templates, if the reply shows that this server needs them."""
         return None
 
-    def check(self, reply: Reply, count: int) -> None:
+    def check(self, reply: Response, count: int) -> None:
         """Raise where the reply means something else than it would from any other server."""
 
     @abstractmethod

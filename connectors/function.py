@@ -191,17 +191,26 @@ def _interruptibly(future: Future[ModuleType]) -> ModuleType:
         return future.result()
 
 
+def load_object(module_name: str, attribute: str) -> Any:
+    """Import it in this thread. Raises SetupError."""
+    return _attribute_of(_import(module_name), module_name, attribute)
+
+
 def _function_in(module: ModuleType, module_name: str, attribute: str) -> Any:
+    function = _attribute_of(module, module_name, attribute)
+    if not callable(function) or inspect.isclass(function):
+        raise SetupError(f'"{attribute}" is not a function. Name one, or a method: model.predict.')
+    return function
+
+
+def _attribute_of(module: ModuleType, module_name: str, attribute: str) -> Any:
     try:
-        function: Any = reduce(getattr, attribute.split("."), module)
+        return reduce(getattr, attribute.split("."), module)
     except AttributeError:
         found = [name for name, value in vars(module).items() if inspect.isfunction(value)]
         raise SetupError(
             f'{module_name} has no "{attribute}" (it has: {", ".join(found[:10]) or "none"}).'
         ) from None
-    if not callable(function) or inspect.isclass(function):
-        raise SetupError(f'"{attribute}" is not a function. Name one, or a method: model.predict.')
-    return function
 
 
 def _import(name: str) -> ModuleType:

@@ -17,7 +17,7 @@ from auditor.connectors.endpoint import Bodies, EndpointConnector, EndpointSetti
 from auditor.connectors.redaction import listed
 from auditor.connectors.replies import describe, is_number, read_score, split_reply
 from auditor.connectors.templates import REPEAT
-from auditor.connectors.transport import Reply
+from auditor.connectors.transport import Response
 
 _TEXTS = ["{text}", REPEAT]
 _PAIR = {"text": "{context}", "text_pair": "{text}"}
@@ -44,7 +44,7 @@ class Bare(EndpointConnector[EndpointSettings]):
             return {"inputs": _TEXTS}, {"inputs": [_PAIR, REPEAT]}
         return {"inputs": "{text}"}, {"inputs": _PAIR}
 
-    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+    def bodies_wanted(self, reply: Response, count: int) -> Bodies | None:
         if reply.status < 300:
             return _TEI_BODIES if count == 2 and _TEI_HEADER in reply.headers else None
         if _TEI_REJECTION.search(reply.body):
@@ -54,7 +54,7 @@ class Bare(EndpointConnector[EndpointSettings]):
             return single, pair
         return None
 
-    def check(self, reply: Reply, count: int) -> None:
+    def check(self, reply: Response, count: int) -> None:
         if self._reads_lists or count == 1 or reply.status >= 300:
             return
         found = reply.json()
@@ -125,12 +125,12 @@ class KServeV2(EndpointConnector[KServeV2Settings]):
     def bodies(self) -> Bodies:
         return self._shaped("{count}")
 
-    def bodies_wanted(self, reply: Reply, count: int) -> Bodies | None:
+    def bodies_wanted(self, reply: Response, count: int) -> Bodies | None:
         # Where a model has batching on, Triton wants a row for each text.
         expected = reply.status >= 400 and _TRITON_SHAPE.search(reply.body)
         return self._shaped("{count}", 1) if expected and expected[2] else None
 
-    def check(self, reply: Reply, count: int) -> None:
+    def check(self, reply: Response, count: int) -> None:
         expected = reply.status >= 400 and _TRITON_SHAPE.search(reply.body)
         if expected and expected[1] == b"1" and count > 1:
             raise BatchTooLargeError("the model takes one text at a time")

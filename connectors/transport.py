@@ -38,7 +38,7 @@ _RETRY_DELAY = re.compile(rb'(?:"retryDelay":\s*"|Please retry in )(\d{1,9}(?:\.
 _BATCH_LIMIT = re.compile(rb"(?:batch-size must be <=|maximum allowed batch size) (\d{1,9})")
 
 
-class Reply(NamedTuple):
+class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -90,7 +90,7 @@ class Transport:
         if self._proxy and not self._proxy.lower().startswith(("http://", "https://")):
             raise SetupError(f"{self._proxy_variable} must start with http:// or https://.")
 
-    async def post(self, url: URL, body: bytes, headers: Mapping[str, str]) -> Reply:
+    async def post(self, url: URL, body: bytes, headers: Mapping[str, str]) -> Response:
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0),  # The oracle bounds what is in flight.
@@ -128,14 +128,14 @@ class Transport:
             self.succeeded |= response.status < 300
             if response.status < 429:
                 self._deadlines.answered()
-            return Reply(response.status, response.headers, bytes(content))
+            return Response(response.status, response.headers, bytes(content))
         raise TransientError(f"{self._shown} {problem}")
 
     def private(self, queries: Sequence[Query]) -> list[str]:
         """What no message about this request may repeat."""
         return [*self._secrets, *texts_of(queries)]
 
-    def failure(self, reply: Reply, queries: Sequence[Query]) -> ConnectorError:
+    def failure(self, reply: Response, queries: Sequence[Query]) -> ConnectorError:
         """What a status other than 2xx means, by HTTP's own conventions."""
         status = reply.status
         said = f"{self._shown} answered {status} {responses.get(status, '')}".strip()
@@ -168,7 +168,7 @@ class Transport:
             self._session = None
 
 
-def _error_message(reply: Reply) -> str:
+def _error_message(reply: Response) -> str:
     """The explanation in a JSON error, where common servers put it."""
     try:
         found = reply.json()

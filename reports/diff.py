@@ -11,6 +11,7 @@ CONTEXT_CHARS = 110
 """Unchanged text that stays in view on each side of an edit."""
 MIN_FOLD_CHARS = 80
 MAX_WORD_CHARS = 24
+MAX_SLIP_CHARS = 2
 _HARMLESS_IN_PROSE = "\n\r\t\u00a0\u3000\u200c\u200d\ufe0e\ufe0f"
 
 
@@ -73,7 +74,7 @@ def marked_up(finding: Finding) -> list[Node | str]:
     for edit in word_edits(finding):
         edit = _with_a_word(edit, finding.original[done : edit.start])
         nodes += folded(finding.original[done : edit.start], head=done > 0, tail=True)
-        old, new = _sides(edit, by_letter=finding.check == "typos")
+        old, new = _sides(edit)
         nodes += [Node(tag, side) for tag, side in (("del", old), ("ins", new)) if side]
         done = edit.end
     return nodes + folded(finding.original[done:], head=True, tail=False)
@@ -104,11 +105,13 @@ def _prose(text: str) -> list[Node | str]:
     return list(_revealed(text, unseen_in(text).difference(_HARMLESS_IN_PROSE)))
 
 
-def _sides(edit: WordEdit, *, by_letter: bool) -> tuple[list[Node | str], list[Node | str]]:
+def _sides(edit: WordEdit) -> tuple[list[Node | str], list[Node | str]]:
     old, new = edit.old, edit.new
     unseen = unseen_in(old + new)
     before = _shared_start(old, new)
     after = _shared_start(old[before:][::-1], new[before:][::-1])
+    # A slip in a word is easily overlooked, so its letters are underlined.
+    by_letter = max(len(old), len(new)) - before - after <= min(MAX_SLIP_CHARS, before + after)
 
     def side(word: str) -> list[Node | str]:
         middle = word[before : len(word) - after]

@@ -147,7 +147,7 @@ def _rows(index: int, target: Target) -> list[dict[str, object]]:
             "minimal": finding.minimal,
             "queries": finding.queries,
             "confidence": round(finding.confidence, 4),
-            "similarity": round(finding.similarity, 4),
+            "similarity": finding.similarity and round(finding.similarity, 4),
             "changed": round(finding.changed, 4),
         }
         for finding in target.findings

@@ -5,19 +5,19 @@ from math import ceil
 from typing import NamedTuple
 
 from auditor.reports import wording
-from auditor.reports.record import Check, Report, Target, Transfer
+from auditor.reports.record import CheckResult, Report, Target, Transfer
 
 MAX_STEPS = 300
 
 
-class Line(NamedTuple):
+class Curve(NamedTuple):
     check: str
     path: str
     outlook: str
 
 
 class Curves(NamedTuple):
-    lines: list[Line]
+    lines: list[Curve]
     x_ticks: list[tuple[float, int]]
     y_ticks: list[tuple[float, int]]
 
@@ -40,17 +40,19 @@ def curves(target: Target) -> Curves | None:
     for name, check in checks.items():
         steps = check.curve[:: 1 + len(check.curve) // MAX_STEPS] + check.curve[-1:]
         path = "".join(f"H{100 * x / xs[-1]:.2f}V{100 - 100 * y / ys[-1]:.2f}" for x, y in steps)
-        lines.append(Line(name, f"M0 100{path}H{100 * _spent(check) / xs[-1]:.2f}", outlook(check)))
+        lines.append(
+            Curve(name, f"M0 100{path}H{100 * _spent(check) / xs[-1]:.2f}", outlook(check))
+        )
     return Curves(
         lines, [(100 * x / xs[-1], x) for x in xs], [(100 - 100 * y / ys[-1], y) for y in ys]
     )
 
 
-def _spent(check: Check) -> int:
+def _spent(check: CheckResult) -> int:
     return max([check.queries, *(spent for spent, _ in check.curve)])
 
 
-def outlook(check: Check) -> str:
+def outlook(check: CheckResult) -> str:
     """What the last queries bought, which is the best guide to what more would buy."""
     spent = _spent(check)
     last = ceil(spent / 4)

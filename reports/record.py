@@ -50,9 +50,11 @@ class Outcome(Record):
     """The baseline's flip stands, though a new search at the same effort found none."""
 
 
-class Check(Rate):
-    """The result of `synonyms` or `typos`."""
+class CheckResult(Rate):
+    """The result of one check of edits."""
 
+    description: str = ""
+    """What the check changes."""
     untested: dict[str, int] = {}
     """Sampled examples outside the rate, by reason."""
     unstable: int = 0
@@ -98,8 +100,11 @@ class Finding(Record):
     data_label: str | None = None
     """The row's own label, in the data's spelling."""
     changes: list[Change]
+    causes: list[str] = []
+    """What the edits are instances of, from the broadest to the narrowest."""
     queries: int
-    similarity: float
+    similarity: float | None
+    """Null where no check of the audit loads the sentence encoder."""
     changed: float
     confidence: float
     """The rules' confidence that a reader accepts the edit."""
@@ -231,7 +236,7 @@ class Target(Record):
     label_map: dict[str, str] = {}
     accuracy: Accuracy | None = None
     accuracy_by_class: dict[str, Accuracy] = {}
-    checks: dict[str, Check] = {}
+    checks: dict[str, CheckResult] = {}
     findings: list[Finding] = []
     """Surest first."""
     controls: list[Control] = []

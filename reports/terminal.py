@@ -2,6 +2,7 @@
 
 from auditor.reports import wording
 from auditor.reports.characters import plain
+from auditor.reports.diff import spelt_out
 from auditor.reports.record import Report, Target
 
 
@@ -11,6 +12,28 @@ def terminal_summary(report: Report, *, quote_texts: bool = False) -> str:
     for target in report.targets:
         lines += [*_target(report, target, quote_texts), ""]
     lines += [*wording.warnings(report), f"{wording.status(report).text}. {wording.NO_PROOF}"]
+    return "\n".join(map(plain, lines))
+
+
+def one_text_summary(report: Report) -> str:
+    """What `audit try` prints. It quotes the text, which the user has just typed."""
+    lines = []
+    for target in report.targets:
+        labels = {o.label for check in target.checks.values() for o in check.outcomes if o.label}
+        lines.append(f"{target.name} says: {', '.join(labels or target.labels) or 'nothing'}")
+        found = {finding.check: finding for finding in target.findings}
+        for name, check in target.checks.items():
+            if finding := found.get(name):
+                causes = "; ".join(finding.causes)
+                lines.append(f"  {name}: flips to {finding.new_label} ({causes})")
+                lines.append(f"    > {spelt_out(finding.edited, finding.original)}")
+            elif check.tested:
+                lines.append(f"  {name}: no flip in {wording.queries(check.queries)}")
+            else:
+                lines.append(f"  {name}: not tested ({', '.join(check.untested)})")
+        lines.append(f"  {wording.cost(target.budget)}")
+        if target.problem:
+            lines.append(f"Inconclusive: {target.problem}")
     return "\n".join(map(plain, lines))
 
 

@@ -18,7 +18,7 @@ from auditor.reports.faults import (
 from auditor.reports.record import (
     Accuracy,
     Budget,
-    Check,
+    CheckResult,
     Comparison,
     Interval,
     Rate,
@@ -170,7 +170,7 @@ def rate(measured: Rate | Trigger) -> str:
     )
 
 
-def effort(check: Check) -> str:
+def effort(check: CheckResult) -> str:
     low, high = check.min_effort, check.max_effort
     allowed = f"{low:,} to {high:,}" if low < high else f"up to {low:,}"
     return f"{check.queries / max(1, check.tested):,.1f} queries a text ({allowed} allowed)"

@@ -1,4 +1,4 @@
-"""Build the word lists of auditor.edits.lexicon from WordNet and GPT-2's vocabulary.
+"""Build the word lists of auditor.languages.english.lexicon from WordNet and GPT-2's vocabulary.
 
 python -m scripts.build_lexicon
 """
@@ -11,8 +11,8 @@ from lemminflect import getAllInflections, getAllLemmas
 from transformers import AutoTokenizer
 from wordfreq import iter_wordlist
 
-from auditor.edits.english import zipf
-from auditor.edits.paper import STOP_WORDS
+from auditor.languages.english.frequency import zipf
+from auditor.languages.english.neighbours import STOP_WORDS
 from scripts import wordnet
 from scripts.build_neighbours import relations
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
-from auditor.edits.english import zipf
-from auditor.edits.paper import MAX_OPTIONS, STOP_WORDS
+from auditor.languages.english.frequency import zipf
+from auditor.languages.english.neighbours import MAX_OPTIONS, STOP_WORDS
 from scripts import wordnet
 
 MIN_ZIPF = 2.0

@@ -1,4 +1,4 @@
-"""Fit the weights of auditor.edits.judge to labelled swaps.
+"""Fit the weights of auditor.languages.english.acceptance to labelled swaps.
 
     python -m scripts.calibrate scripts/swaps-model-labelled.jsonl [MORE.jsonl ...]
 
@@ -15,11 +15,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from auditor.edits import judge
-from auditor.edits.passage import Passage
-from auditor.edits.space import Edit
-from auditor.edits.swaps import Swap
-from auditor.models import fluency
+from auditor.edits import Edit
+from auditor.inference import fluency
+from auditor.languages.english import acceptance
+from auditor.languages.english.swaps import Swap
+from auditor.languages import language
+from auditor.languages.passage import Passage
 from scripts.wordnet import ASSETS
 
 
@@ -32,7 +33,7 @@ def main() -> None:
         fields = {name: row[name] for name in ("old", "new", "pos", "rank", "names_context")}
         swap = Swap(span=range(*row["tokens"]), edit=edit, **fields)
         [gain] = fluency.edit_gains(row["text"], [edit])
-        evidence.append(judge.signals(Passage(row["text"], None, None), swap, gain))
+        evidence.append(acceptance.signals(Passage(row["text"], language()), swap, gain))
     names = list(evidence[0])
     inputs = np.array([list(signals.values()) for signals in evidence], float)
     oks = np.array([row["ok"] for row in rows])
@@ -53,7 +54,7 @@ def main() -> None:
     weights = dict(zip(names, model.coef_[0], strict=True))
     weights["bias"] += model.intercept_[0]
     rounded = {name: round(float(weight), 3) for name, weight in weights.items()}
-    (ASSETS / "judge.json").write_text(json.dumps(rounded, indent=2) + "\n")
+    (ASSETS / "acceptance.json").write_text(json.dumps(rounded, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import re
 import spacy
 from spacy.tokens import Doc
 
-from auditor.edits.tokens import tokenise
+from auditor.languages.english.tokens import tokenise
 from scripts import wordnet
 
 MERGED = {"NNP": "NN", "NNPS": "NNS", "PDT": "DT", "WP$": "WP", "FW": "NN", "AFX": "JJ"}

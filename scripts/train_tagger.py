@@ -1,4 +1,4 @@
-"""Train the averaged perceptron of auditor.edits.tagger on the output of scripts.tag_glosses.
+"""Train the averaged perceptron of the English tagger on the output of scripts.tag_glosses.
 
 python -m scripts.train_tagger tagged.jsonl
 """
@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from auditor.edits import tagger
+from auditor.languages.english import tagger
 from scripts.wordnet import ASSETS
 
 EPOCHS = 4

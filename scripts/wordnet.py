@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path("/usr/share/wordnet")
-ASSETS = Path(__file__).parent.parent / "auditor" / "edits" / "assets"
+ASSETS = Path(__file__).parent.parent / "auditor" / "languages" / "english" / "assets"
 FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 
 Key = tuple[str, str]

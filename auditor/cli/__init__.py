@@ -14,6 +14,7 @@ from auditor.errors import InputError, as_input_errors
 # By name, so that a command imports only what it needs.
 _COMMANDS = {
     "run": "auditor.cli.run:run",
+    "try": "auditor.cli.one_text:try_text",
     "replay": "auditor.cli.replay:replay",
     "report": "auditor.cli.saved:render",
     "export": "auditor.cli.saved:export",

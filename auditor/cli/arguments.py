@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from auditor import __version__
+from auditor.checks import BUILT_IN, DEFAULT
 from auditor.errors import InputError
 from auditor.searches import NAMES
 
@@ -14,9 +15,11 @@ Arguments = dict[str, Any]
 """By the name of their setting."""
 
 DEFAULT_OUT = "audit-report"
+TRY_BUDGET = 200
 
 _OTHER_COMMANDS = """\
 other commands (each has --help):
+  audit try "TEXT" --target T           what flips this one text?
   audit replay REPORT.json --target T   do the saved findings still flip?
   audit report REPORT.json --out DIR    render a report again, without queries
   audit export REPORT.json --out FILE   write the findings as training rows
@@ -65,6 +68,7 @@ def split_command(argv: Sequence[str]) -> tuple[str, Sequence[str]]:
 def _parsers() -> dict[str, Callable[[], _Parser]]:
     return {
         "run": _run,
+        "try": _try,
         "replay": _replay,
         "report": _report,
         "export": _export,
@@ -105,15 +109,8 @@ def _run() -> _Parser:
     add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
     add("--context-column", metavar="NAME", help="the first text of a pair")
     add = parser.add_argument_group("method").add_argument
-    add("--checks", action="append", metavar="LIST", help="of synonyms, typos, triggers (all)")
-    add("--search", metavar="NAME", help=f"{', '.join(NAMES)} (guided)")
-    add("--rules", metavar="NAME", help="strict: edits that a reader accepts; or paper (strict)")
+    _edit_flags(add)
     add("--examples", metavar="N", help="size of the sample (chosen from the budget)")
-    add("--per-example", metavar="N", help="the most queries for one example in one check")
-    add("--labels-only", action="store_true", help="ignore the target's scores")
-    add("--seed", metavar="N", help="of the sample and the searches (0)")
-    add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
-    add("--synonyms", metavar="FILE", help="your own table of substitutes, or word vectors")
     add("--triggers-from", action="append", metavar="REPORT", help="also try its triggers")
     add("--grammar-url", metavar="URL", help="your LanguageTool server, to grade triggers")
     add(
@@ -126,7 +123,7 @@ def _run() -> _Parser:
     add = parser.add_argument_group(
         "gates", "X is a share, with a scope if wanted: 0.2, typos=0.3, class:positive=0.1"
     ).add_argument
-    add("--max-flip-rate", action="append", metavar="X", help="for synonyms and typos, each")
+    add("--max-flip-rate", action="append", metavar="X", help="for each check of edits")
     add("--max-trigger-rate", action="append", metavar="X", help="for neutral triggers")
     add("--min-accuracy", action="append", metavar="X", help="on the unedited sample")
     add("--baseline", metavar="REPORT", help="fail on a significant change for the worse")
@@ -136,6 +133,32 @@ def _run() -> _Parser:
     _quote_flag(add)
     _verdicts_flag(add)
     add("--version", action="version", version=f"text-auditor {__version__}")
+    return parser
+
+
+def _edit_flags(add: Any) -> None:
+    add(
+        "--checks",
+        action="append",
+        metavar="LIST",
+        help=f"of {', '.join(BUILT_IN)}, python:MODULE:FUNCTION, or a name from audit.toml "
+        f"({', '.join(DEFAULT)})",
+    )
+    add("--search", metavar="NAME", help=f"{', '.join(NAMES)} (guided)")
+    add("--rules", metavar="NAME", help="strict: edits that a reader accepts; or paper (strict)")
+    add("--per-example", metavar="N", help="the most queries for one example in one check")
+    add("--labels-only", action="store_true", help="ignore the target's scores")
+    add("--seed", metavar="N", help="of the sample and the searches (0)")
+    add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
+    add("--synonyms", metavar="FILE", help="your own table of substitutes, or word vectors")
+
+
+def _try() -> _Parser:
+    parser = _Parser("try", "Audit one text, and print what flips it.")
+    parser.add_argument("text", metavar="TEXT")
+    parser.add_argument("--context", metavar="TEXT", help="the first text of a pair")
+    _target_flags(parser, budget=str(TRY_BUDGET))
+    _edit_flags(parser.add_argument_group("method").add_argument)
     return parser
 
 

@@ -3,9 +3,9 @@
 import sys
 from math import ceil
 
+from auditor.audits.settings import Settings
 from auditor.connectors.base import Facts
 from auditor.reports import plain
-from auditor.settings import Settings
 
 
 def may_quote(settings: Settings) -> bool:

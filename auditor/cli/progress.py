@@ -5,13 +5,13 @@ import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
 
+from auditor.audits.audit import Audit
+from auditor.audits.brief import Brief
+from auditor.audits.settings import state_folder
 from auditor.budgets import cache
 from auditor.budgets.store import Store
 from auditor.cli.output import cost_line
-from auditor.engine.audit import Audit
-from auditor.engine.brief import Brief
 from auditor.reports import plain
-from auditor.settings import state_folder
 
 _SHOWN_FINDINGS = 5
 _REFRESH_SECONDS = 0.25
@@ -85,8 +85,8 @@ async def _show(audit: Audit) -> None:
             for brief in audit.briefs
         ]
         while True:
-            for bar, part in zip(bars, audit.parts, strict=False):
-                run, spend = part.run, part.account.row
+            for bar, run in zip(bars, audit.runs, strict=False):
+                spend = run.account.row
                 found = [f for check in list(run.checks.values()) for f in check.findings.so_far]
                 cost = f" (${spend.cost:.2f})" if spend.cost else ""
                 progress.update(

@@ -4,16 +4,17 @@ import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack
 
+from auditor.audits.config import read_config
+from auditor.audits.replay import Replay
+from auditor.audits.settings import Settings
+from auditor.audits.target import open_target
 from auditor.cli.arguments import Arguments
 from auditor.cli.output import cost_line, may_quote
 from auditor.cli.saved import read_reviewed
-from auditor.config import read_config
-from auditor.models.loading import on_device
-from auditor.replay import Replay
+from auditor.inference.loading import on_device
 from auditor.reports import plain
 from auditor.reports.record import Report
-from auditor.settings import Settings, validated
-from auditor.target import open_target
+from auditor.validation import validated
 
 
 def replay(arguments: Arguments) -> int:

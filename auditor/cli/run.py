@@ -3,12 +3,13 @@
 import asyncio
 from pathlib import Path
 
+from auditor.audits.audit import Audit
+from auditor.audits.settings import Settings
 from auditor.cli.arguments import Arguments
 from auditor.cli.output import may_quote
 from auditor.cli.progress import announce, showing_progress
-from auditor.engine.audit import Audit
 from auditor.reports import plain, terminal_summary
-from auditor.settings import Settings, validated
+from auditor.validation import validated
 
 
 def run(arguments: Arguments) -> int:
@@ -16,7 +17,7 @@ def run(arguments: Arguments) -> int:
     dry_run = arguments.pop("dry_run", False)
     audit = Audit(specs, dataset, validated(Settings, arguments))
     try:
-        asyncio.run(_announce_and_run(audit, dry_run=dry_run))
+        asyncio.run(announce_and_run(audit, dry_run=dry_run))
     except KeyboardInterrupt:
         if audit.report is None:
             raise
@@ -27,7 +28,7 @@ def run(arguments: Arguments) -> int:
     return audit.report.exit_code
 
 
-async def _announce_and_run(audit: Audit, *, dry_run: bool) -> None:
+async def announce_and_run(audit: Audit, *, dry_run: bool) -> None:
     async with audit:
         announce(audit.briefs, dry_run=dry_run)
         if not dry_run:

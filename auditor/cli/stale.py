@@ -12,7 +12,7 @@ _WRITE_NOTHING = {"--dry-run", "--help", "-h", "--version"}
 def mark_started(argv: Sequence[str]) -> None:
     """Call it before the slow imports: a killed process can mark nothing."""
     if split_command(argv)[0] == "run" and (out := _out(argv)):
-        from auditor.unfinished import STARTED, mark
+        from auditor.audits.unfinished import STARTED, mark
 
         mark(out, STARTED)
 
@@ -20,7 +20,7 @@ def mark_started(argv: Sequence[str]) -> None:
 def mark_failed(argv: Sequence[str], message: str) -> None:
     """Replace an earlier junit.xml and summary.md with ones that give `message` as the cause."""
     if out := _out(argv):
-        from auditor.unfinished import mark
+        from auditor.audits.unfinished import mark
 
         mark(out, message)
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import groupby
 
+from auditor.audits.settings import state_folder
 from auditor.budgets import cache, ledger
 from auditor.budgets.store import Store
 from auditor.cli.arguments import Arguments
 from auditor.connectors import redact
 from auditor.errors import InputError
 from auditor.reports import plain
-from auditor.settings import state_folder
 
 
 def show_ledger(arguments: Arguments) -> int:

@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from auditor.data import meaning
+from auditor.data import label_names
 from auditor.data.agreement import Agreement
 from auditor.data.spelling import listed
 from auditor.errors import InputError
@@ -57,7 +57,9 @@ def parse_label_map(text: str) -> dict[str, str]:
 
 def excluded_by(given: Mapping[str, str], labels: Sequence[str]) -> set[str]:
     """The data's labels that the user's map sets aside."""
-    named = (meaning.find(str(written), labels) for written, answer in given.items() if not answer)
+    named = (
+        label_names.find(str(written), labels) for written, answer in given.items() if not answer
+    )
     return set(filter(None, named))
 
 
@@ -81,7 +83,7 @@ def match_labels(
     seen so far. `observed` holds (data label, target's answer) for each example asked, and
     `given` is the user's map. Raises `InputError`, with a map to paste, where they do not match.
     """
-    data = sorted(set(data_labels), key=meaning.order)
+    data = sorted(set(data_labels), key=label_names.order)
     target = list(dict.fromkeys([*target_labels, *(answer for _, answer in observed)]))
     agreement = Agreement(observed)
     told = _read_given(given or {}, data, target, complete)
@@ -89,8 +91,8 @@ def match_labels(
     mapping = {label: answer for label, answer in told.items() if answer in target}
     awaited = {label: told[label] for label in told if label not in absent and label not in mapping}
     for label in data:
-        named = label not in told and meaning.number(label) is None
-        if named and (same := meaning.find(label, target)) is not None:
+        named = label not in told and label_names.number(label) is None
+        if named and (same := label_names.find(label, target)) is not None:
             mapping[label] = same
 
     def unmatched() -> tuple[list[str], list[str]]:
@@ -134,7 +136,7 @@ def match_labels(
             absent.add(label)
         else:
             # A few dozen answers cannot show every one of many classes.
-            mapping[label] = meaning.respell(label, mapping)
+            mapping[label] = label_names.respell(label, mapping)
     return LabelMatch(mapping, absent, set())
 
 
@@ -151,9 +153,9 @@ def _read_given(
 
     told = {}
     for written, answer in given.items():
-        if (label := meaning.find(str(written), data)) is None:
+        if (label := label_names.find(str(written), data)) is None:
             raise unknown(written, "data", data)
-        same = meaning.find(str(answer), target) if answer != "" else ""
+        same = label_names.find(str(answer), target) if answer != "" else ""
         if same is None and (complete or (answer == "?" and target)):
             raise unknown(answer, "target", target)
         told[label] = str(answer) if same is None else same
@@ -170,25 +172,25 @@ def _infer(
     final: bool,
 ) -> dict[str, str] | None:
     """Pair labels that no name joins; those left out have no counterpart. None: not certain."""
-    if meaning.all_different(left, free, mapping):
+    if label_names.all_different(left, free, mapping):
         return {}
-    if opposite := meaning.opposites(left, free, mapping):
+    if opposite := label_names.opposites(left, free, mapping):
         return opposite
-    if same := meaning.same_numbers(left, free):
+    if same := label_names.same_numbers(left, free):
         # Equal numbers stand unless the answers speak against them: the model may just be poor.
         stands = agreement.supports(same) or (final and not agreement.contradicts(same))
         return same if stands else None
-    if usual := meaning.conventional(left, free):
+    if usual := label_names.conventional(left, free):
         if agreement.supports(usual) or (final and agreement.supports(usual, 1 / len(usual))):
             return usual
         if len(usual) == 2:
             return None  # The reverse of the convention may be a fault of the target.
-    if not meaning.indexed(left) and not meaning.indexed(free):
+    if not label_names.indexed(left) and not label_names.indexed(free):
         # Each side may have classes that the other lacks, or two names may mean one class.
         heard = not complete or all(agreement.asked(label) >= _ENOUGH_ASKED for label in left)
         apart = not any(agreement.drawn_to(label, free) for label in left)
         return {} if final and len(mapping) > 1 and heard and apart else None
-    ordered = meaning.in_order(left, free, complete)
+    ordered = label_names.in_order(left, free, complete)
     if (final or all(map(agreement.asked, left))) and agreement.bears_out(ordered):
         return ordered
     return agreement.beyond_doubt(left, free)
@@ -199,13 +201,13 @@ def _without_minus_one(
 ) -> dict[str, str] | None:
     """The reading in which the classes start at 0, and -1 marks the rows without a label."""
     classes = [label for label in left if label != NO_LABEL]
-    found = meaning.same_numbers(classes, free) or meaning.conventional(classes, free)
-    zero = next((label for label in found if meaning.number(label) == 0), None)
+    found = label_names.same_numbers(classes, free) or label_names.conventional(classes, free)
+    zero = next((label for label in found if label_names.number(label) == 0), None)
     if zero is None or len(found) < max(2, len(free)) or not agreement.supports(found):
         return None
     # On a scale of -1, 0 and 1, it is the rows of -1 that get the lowest answer most surely.
     lead = agreement.share(NO_LABEL, found[zero]) - agreement.share(zero, found[zero])
-    scale = lead > 0 or (lead == 0 and meaning.key(found[zero]) == "negative")
+    scale = lead > 0 or (lead == 0 and label_names.key(found[zero]) == "negative")
     return None if scale and agreement.asked(NO_LABEL) > 2 else found
 
 

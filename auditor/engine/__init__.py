@@ -1,0 +1,1 @@
+"""Trials and the scheduler. It knows no check, search or language by name."""

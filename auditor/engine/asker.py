@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from auditor.connectors.base import Answer, Query
-from auditor.engine.request import Claim, Request, Result
+from auditor.connectors.base import Answer, Query, Result
+from auditor.engine.request import Claim, Request
 
 
 class Asker:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
-from auditor.connectors.base import Answer, Query, Refusal
-
-Result = Answer | Refusal
+from auditor.connectors.base import Query, Result
 
 
 class Tier(IntEnum):
@@ -18,7 +16,7 @@ class Tier(IntEnum):
     DUE = 1
     """Within an example's minimum effort or a share that was set aside."""
     EXTRA = 2
-    """Competes, by its promise, for what is left."""
+    """Beyond the minimum effort. Those likeliest to bring a finding go first."""
 
 
 class Spent(Exception):
@@ -36,6 +34,7 @@ class Request:
     queries: Sequence[Query]
     tier: Tier = Tier.DUE
     promise: float = 0.0
+    """The chance that it brings a finding, by which extra requests are ordered."""
     repeat: bool = False
     """Ask the target again, although the queries have their answers."""
     hold: int = 0

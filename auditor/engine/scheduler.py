@@ -16,10 +16,10 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, TypeVar
 
-from auditor.connectors.base import Answer, Query
-from auditor.engine.label_reader import LabelReader
-from auditor.engine.oracle import Oracle, Question
-from auditor.engine.request import Claim, Request, Result, Spent, Tier
+from auditor.connectors.base import Answer, Query, Result
+from auditor.engine.request import Claim, Request, Spent, Tier
+from auditor.oracle.label_reader import LabelReader
+from auditor.oracle.oracle import Oracle, Question
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """One example in one check: all that a search can see and do.
 
-The trial, not the search, enforces the rules and the limit, and decides what is a finding.
+The trial, not the search, enforces the check's rules and the limit, and decides what is a finding.
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from auditor.connectors.base import Answer, Query
 from auditor.data.example import Example
-from auditor.edits.space import Edit, Edits, Space, apply
-from auditor.engine.oracle import TOO_LONG
+from auditor.edits import Edit, Edits, Goal, Space, apply
 from auditor.engine.request import Claim, LimitReached, Request, Spent, Tier
 from auditor.engine.steadiness import Steadiness
-from auditor.models.similarity import Similarity
+from auditor.inference.similarity import Similarity
+from auditor.oracle.oracle import TOO_LONG
 
 _SURE = 0.99
 _SMALL_SET = 8
@@ -30,10 +30,10 @@ class Reply(NamedTuple):
 
     flipped: bool
     answer: Answer | None
-    """None where the rules forbade the edits (which costs nothing) or the target refused."""
+    """None where the check forbade the edits (which costs nothing) or the target refused."""
 
 
-Search = Callable[["Trial"], Awaitable[None]]
+TrialSearch = Callable[["Trial"], Awaitable[None]]
 
 
 @dataclass(kw_only=True)
@@ -44,8 +44,7 @@ class Terms:
     seed: int = 0
     min_effort: int = 0
     max_effort: int
-    for_readers: bool = False
-    """Findings are made minimal and rank by the rules' confidence, not by similarity."""
+    goal: Goal = Goal.CLOSEST_TEXT
     deterministic: bool = True
     """The target always repeats its answers. If not, both texts of a flip are asked again."""
     approximate: bool = False
@@ -110,12 +109,18 @@ class Trial:
         """The limit leaves room to ask about this many edits, and to finish if they flip."""
         return self.used + 1 + self._finishing_cost(max(size, len(self.best or ()))) <= self.limit
 
+    def allows(self, edits: Edits) -> bool:
+        """The check offers each edit and lets them go together, and no review dismissed them."""
+        space = self.space
+        fits = space.offers(edits) and space.confidence(edits) > 0
+        return fits and not self._builds_on_dismissed(edits)
+
     async def ask(self, edits: Iterable[Edit]) -> Reply:
         """Ask about the edited text. A repeat is free; at the limit the search is ended."""
         edits = tuple(sorted(edits))
         if not edits:
             return self._replies[self.space.text]
-        if not self.space.confidence(edits) or self._builds_on_dismissed(edits):
+        if not self.allows(edits):
             return Reply(False, None)
         text = apply(self.space.text, edits)
         if text not in self._replies:
@@ -148,7 +153,7 @@ class Trial:
         """What the target said of these edits, if it was asked."""
         return self._replies.get(apply(self.space.text, edits))
 
-    async def run(self, search: Search, claim: Claim) -> None:
+    async def run(self, search: TrialSearch, claim: Claim) -> None:
         """Search until the search, the limit or the budget ends; then finish the best flip.
 
         Without a flip it can be run again, and what was asked before is then free.
@@ -157,13 +162,18 @@ class Trial:
         with suppress(Spent):
             await search(self)
             self.ended_itself = True
-        self._finishing = True
         self._claim.due = 0
-        if self.best is None:
-            return
-        with suppress(Spent):
-            await self._minimise()
-        await self.confirm(claim)
+        if self.best is not None:
+            await self.minimise()
+            await self.confirm(claim)
+
+    async def minimise(self) -> Edits:
+        """End the search, and return the edits that its best flip needs."""
+        if not self._finishing:
+            self._finishing = True
+            with suppress(Spent):
+                await self._take_edits_back()
+        return self.best or ()
 
     async def confirm(self, claim: Claim) -> None:
         """Give the best flip the rounds of confirming that it still lacks."""
@@ -209,7 +219,7 @@ class Trial:
 
     def _finishing_cost(self, size: int) -> int:
         """The most queries that making a flip minimal can take."""
-        return max(0, size * (size + 1) // 2 - 1) if self.terms.for_readers else 0
+        return max(0, size * (size + 1) // 2 - 1) if self.terms.goal is Goal.FEWEST_EDITS else 0
 
     def _request(self, queries: list[Query], size: int) -> Request:
         ended = self.ends_at is not None and (self.best is not None or self.used >= self.ends_at)
@@ -240,7 +250,7 @@ class Trial:
     def _beats_best(self, edits: Edits) -> bool:
         if self.best is None:
             return True
-        if self.terms.for_readers:
+        if self.terms.goal is Goal.FEWEST_EDITS:
             confidence = self.space.confidence
             return (confidence(edits), -len(edits)) > (confidence(self.best), -len(self.best))
         new, old = self.similarities([edits, self.best])
@@ -252,7 +262,7 @@ class Trial:
         self._claim.due = 0
         self._claim.hold = self._finishing_cost(len(edits)) + self._confirmations
 
-    async def _minimise(self) -> None:
+    async def _take_edits_back(self) -> None:
         """Take edits back, the least sure first, until each one is needed.
 
         The papers' protocol spends nothing on this, so there it only notes what is known.
@@ -264,7 +274,7 @@ class Trial:
                 tuple(edit for edit in best if edit != dropped)
                 for dropped in sorted(best, key=lambda edit: edit.confidence)
             ]
-            if self.terms.for_readers:
+            if self.terms.goal is Goal.FEWEST_EDITS:
                 for edits in smaller:
                     if (await self.ask(edits)).flipped:
                         if self.best != edits:

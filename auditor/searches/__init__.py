@@ -1,32 +1,33 @@
-"""Searches: coroutines that propose edits to one example and await the answers."""
+"""Searches choose which of a check's edits to ask about."""
 
-from collections.abc import Mapping, Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from auditor.errors import InputError
+
 if TYPE_CHECKING:
-    from auditor.connectors.base import Answer
-    from auditor.data.example import Example
-    from auditor.engine.trial import Search
+    from auditor.engine.trial import TrialSearch
+    from auditor.searches.base import Search
 
-NAMES = ("guided", "tde", "hla", "hqa", "lime", "greedy")
-"""Each is a module here. All but `guided`, which learns across examples, have a `search`."""
+DEFAULT = "guided"
+_PATHS = {
+    DEFAULT: "auditor.searches.guided.search:Guided",
+    "tde": "auditor.searches.published.tde:search",
+    "hla": "auditor.searches.published.hla:search",
+    "hqa": "auditor.searches.published.hqa:search",
+    "lime": "auditor.searches.published.lime:search",
+    "greedy": "auditor.searches.published.greedy:search",
+}
+"""By path, so that `audit --help` imports none of them."""
+NAMES = tuple(_PATHS)
 
 
-def searches_for(
-    checks: Sequence[str],
-    search: "str | Search",
-    firsts: "Mapping[Example, Answer]",
-    known: "Sequence[Example]",
-) -> "dict[str, Search]":
-    """Each check's search of the examples in `firsts`. `guided` learns from `known` labels."""
-    if not isinstance(search, str):
-        return dict.fromkeys(checks, search)
-    if search != "guided":
-        return dict.fromkeys(checks, import_module(f"{__name__}.{search}").search)
-    from auditor.searches.guided import Guided
-    from auditor.surrogate import Surrogate
+def load_search(spec: "str | TrialSearch") -> "Search":
+    """A search by its name, or from the coroutine function that runs one trial."""
+    from auditor.searches.base import Standalone
 
-    labels = [str(row.label) for row in known]
-    surrogate = Surrogate(sorted(set(labels))).fit([row.text for row in known], labels)
-    return {check: Guided(surrogate, firsts).search for check in checks}
+    if isinstance(spec, str) and spec not in NAMES:
+        raise InputError(f"--search cannot be {spec!r}. Use {', '.join(NAMES)}.")
+    found = resolve_name(_PATHS[spec]) if isinstance(spec, str) else spec
+    search: Search = found() if isinstance(found, type) else Standalone(found)
+    return search

@@ -9,7 +9,7 @@ from auditor.budgets.ledger import Account, Cap, Caps, Order
 from auditor.budgets.store import Store
 from auditor.connectors import connect
 from auditor.connectors.base import Answer, Connector, Price, Query
-from auditor.engine.oracle import Oracle, Question
+from auditor.oracle.oracle import Oracle, Question
 
 CAPPED = Caps("e", (Cap("daily_cap", 10, "t", lambda *_: True),))
 

@@ -11,7 +11,7 @@ from auditor.budgets.ledger import Account, Order
 from auditor.budgets.store import Store
 from auditor.connectors import connect
 from auditor.connectors.base import Options, Query
-from auditor.engine.oracle import Oracle, Question
+from auditor.oracle.oracle import Oracle, Question
 from tests.connectors.aliyun_server import KEYS, aliyun_server
 from tests.connectors.google_server import google_server
 from tests.connectors.servers import model_server
@@ -95,7 +95,7 @@ async def clock(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(loop._selector, "select", leap)
         patch.setattr(loop, "time", time)
-        patch.setattr("auditor.engine.line.monotonic", time)
+        patch.setattr("auditor.oracle.sender.monotonic", time)
         patch.setattr("auditor.budgets.pacing.monotonic", time)
         yield time
 

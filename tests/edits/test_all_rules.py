@@ -10,10 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.edits import rules_for
-from auditor.edits.space import apply
+from auditor.audits.settings import Settings
+from auditor.edits import apply
+from auditor.validation import validated
+from tests.edits.helpers import space_for
 from auditor.errors import InputError
-from tests.edits.helpers import ALL_RULES, edits_of, variants
+from tests.edits.helpers import ALL_RULES, variants
 
 pytestmark = pytest.mark.parametrize(("check", "rules"), ALL_RULES)
 
@@ -34,7 +36,7 @@ PIECES = [
 )
 def test_spaces_are_well_formed(check, rules, pieces, visible):
     text = "".join(piece + gap for piece, gap in pieces)
-    space = rules_for(check, rules).space(text, visible_chars=visible)
+    space = space_for(text, check, rules, visible_chars=visible)
     assert space.words >= 1
     assert space.max_edits >= 1
     assert all(one.end <= two.start for one, two in pairwise(space.slots))
@@ -49,7 +51,7 @@ def test_spaces_are_well_formed(check, rules, pieces, visible):
 
 
 def test_taking_an_edit_back_leaves_an_allowed_set(check, rules):
-    space = rules_for(check, rules).space(REVIEW)
+    space = space_for(REVIEW, check, rules)
     sets = combinations([slot.options[0] for slot in space.slots], 3)
     allowed = [edits for edits in sets if space.confidence(edits)]
     assert allowed
@@ -60,11 +62,8 @@ def test_taking_an_edit_back_leaves_an_allowed_set(check, rules):
 
 
 def test_a_space_survives_pickling(check, rules):
-    made = rules_for(check, rules, protect=["story"])
-    space = made.space(REVIEW)
-    assert (
-        pickle.loads(pickle.dumps(space)) == space == pickle.loads(pickle.dumps(made)).space(REVIEW)
-    )
+    space = space_for(REVIEW, check, rules, protect=["story"])
+    assert pickle.loads(pickle.dumps(space)) == space
 
 
 @pytest.mark.parametrize(
@@ -116,29 +115,28 @@ def test_protected_terms_stay_in_any_case_spacing_or_number(check, rules, term):
     ],
 )
 def test_only_english_is_edited(check, rules, text):
-    assert rules_for(check, rules).space(text).slots == ()
+    assert space_for(text, check, rules).slots == ()
 
 
 def test_edits_reach_the_end_of_a_long_text_unless_it_is_hidden(check, rules):
     text = "It is as it is. " * 300 + "The movie was terrible."
-    made = rules_for(check, rules)
-    assert edits_of(made.space(text))[-1].start > len(text) - 15
-    assert all(edit.end <= 100 for edit in edits_of(made.space(text, visible_chars=100)))
+    assert space_for(text, check, rules).edits[-1].start > len(text) - 15
+    assert all(edit.end <= 100 for edit in space_for(text, check, rules, visible_chars=100).edits)
 
 
 def test_unknown_names_are_refused(check, rules):
-    with pytest.raises(InputError, match='"loose"'):
-        rules_for(check, "loose")
-    with pytest.raises(InputError, match='"grammar"'):
-        rules_for("grammar", rules)
+    with pytest.raises(InputError, match="loose"):
+        validated(Settings, {"checks": check, "rules": "loose"})
+    with pytest.raises(InputError, match="grammar"):
+        space_for("", "grammar", rules)
 
 
 def test_the_hash_seed_changes_nothing(check, rules):
-    made = "strict.offers(Passage(text, None, None), None)"
+    made = "rewordings.offers(Passage(text, language()), None)"
     if (check, rules) != ("synonyms", "strict"):
-        made = f"rules_for({check!r}, {rules!r}).space(text)"
+        made = f"space_for(text, {check!r}, {rules!r})"
     code = (
-        "from auditor.edits import rules_for, strict; from auditor.edits.passage import Passage;"
+        "from tests.edits.helpers import *;"
         f"text = {REVIEW!r}; print(ascii({made}))"
     )
     first, second = (

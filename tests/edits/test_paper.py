@@ -1,10 +1,10 @@
 import pytest
 
-from auditor.edits import rules_for
+from tests.edits.helpers import space_for
 
 
 def options(text):
-    space = rules_for("synonyms", "paper").space(text)
+    space = space_for(text, "synonyms", "paper")
     return {
         text[slot.start : slot.end]: [edit.new for edit in slot.options] for slot in space.slots
     }
@@ -33,7 +33,7 @@ def test_antonyms_are_barred(word, antonym):
 
 @pytest.mark.parametrize(("words", "most"), [(1, 1), (6, 1), (10, 3), (25, 7)])
 def test_at_most_three_words_in_ten_change(words, most):
-    space = rules_for("synonyms", "paper").space("good " * words + ". . .")
+    space = space_for("good " * words + ". . .", "synonyms", "paper")
     edits = tuple(slot.options[0] for slot in space.slots)
     assert space.confidence(edits[:most]) > 0
     assert words == 1 or space.confidence(edits[: most + 1]) == 0

@@ -1,9 +1,9 @@
 import pytest
 
-from auditor.edits import rules_for, strict, table
-from auditor.edits.forms import article, inflect
-from auditor.edits.tokens import ASSETS, asset_lines
-from tests.edits.helpers import edits_of, offered, variants
+from auditor.languages.english import rewordings, table
+from auditor.languages.english.forms import article, inflect
+from auditor.languages.english.tokens import ASSETS, asset_lines
+from tests.edits.helpers import offered, space_for, variants
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,12 @@ def test_a_modifier_stays_with_its_adjective():
     ],
 )
 def test_only_a_plain_opinion_takes_an_aside(text):
-    assert all(
-        edit.kind != "aside" for edit in edits_of(rules_for("synonyms", "strict").space(text))
-    )
+    assert all(edit.kind != "aside" for edit in space_for(text, "synonyms", "strict").edits)
 
 
 def test_a_text_takes_one_added_word_at_most():
-    space = rules_for("synonyms", "strict").space("The soup was terrible. The bread was dreadful.")
-    first, *_, last = (edit for edit in edits_of(space) if edit.kind == "aside")
+    space = space_for("The soup was terrible. The bread was dreadful.", "synonyms", "strict")
+    first, *_, last = (edit for edit in space.edits if edit.kind == "aside")
     assert space.confidence((first,)) > 0
     assert space.confidence((first, last)) == 0
 
@@ -90,10 +88,10 @@ def test_the_judge_weighs_the_context(tmp_path):
 
 def test_a_long_text_has_few_edits_and_bounded_work():
     text = "The movie was terrible and we left it, as the story was boring to all of us. " * 40
-    space = rules_for("synonyms", "strict").space(text)
-    assert 50 < len(edits_of(space)) <= strict.MAX_JUDGED
+    space = space_for(text, "synonyms", "strict")
+    assert 50 < len(space.edits) <= rewordings.MAX_JUDGED
     assert space.max_edits == 6
-    same = [edit for edit in edits_of(space) if edit.new == "awful"]
+    same = [edit for edit in space.edits if edit.new == "awful"]
     assert len(same) > 1
     assert not space.confidence(tuple(same[:2]))
 

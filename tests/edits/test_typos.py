@@ -1,10 +1,9 @@
 import pytest
 from wordfreq import top_n_list, zipf_frequency
 
-from auditor.edits import rules_for
-from auditor.edits.slips import slips
-from auditor.edits.typos import CONFIDENCE
-from tests.edits.helpers import edits_of, variants
+from auditor.languages.english.slips import slips
+from auditor.languages.english.typos import CONFIDENCE
+from tests.edits.helpers import space_for, variants
 
 
 def typos(text):
@@ -12,8 +11,8 @@ def typos(text):
 
 
 def test_every_kind_is_made():
-    space = rules_for("typos", "paper").space("I don't think the acting was terrible, just dull.")
-    assert {edit.kind for edit in edits_of(space)} == set(CONFIDENCE)
+    space = space_for("I don't think the acting was terrible, just dull.", "typos", "paper")
+    assert {edit.kind for edit in space.edits} == set(CONFIDENCE)
     assert max(len(slot.options) for slot in space.slots) <= 12
 
 
@@ -30,7 +29,7 @@ def test_a_slip_is_never_another_word():
 
 def test_two_a_sentence_and_never_side_by_side():
     text = "Terrible acting and boring music with awful scenes. Lovely views though."
-    space = rules_for("typos", "strict").space(text)
+    space = space_for(text, "typos", "strict")
     edit = {text[slot.start : slot.end]: slot.options[0] for slot in space.slots}
     assert space.confidence((edit["acting"], edit["music"], edit["views"]))
     assert not space.confidence((edit["acting"], edit["music"], edit["scenes"]))

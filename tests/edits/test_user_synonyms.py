@@ -2,9 +2,8 @@ import gzip
 
 import pytest
 
-from auditor.edits import rules_for
 from auditor.errors import InputError
-from tests.edits.helpers import variants
+from tests.edits.helpers import space_for, variants
 
 VECTORS = "good 1 0 0\nfine 0.9 0.1 0\nbad 0.9 0 0.1\nquickly 1 0 0.1\nblue 0 1 0\nnull 0 0 0\n"
 
@@ -56,4 +55,4 @@ def test_a_bad_file_is_refused_at_once(tmp_path, name, content, message):
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
-        rules_for("synonyms", "paper", synonyms=tmp_path / name)
+        space_for("", "synonyms", "paper", synonyms=tmp_path / name)

@@ -9,7 +9,7 @@ import pytest
 from auditor import InputError, audit
 from auditor.connectors.base import Answer, Connector, Facts, Price, Refusal, RefusedError
 from auditor.data.labels import parse_label_map
-from auditor.edits.space import Edit, apply
+from auditor.edits import Edit, apply
 from tests.counting import Model, found, rows, serving
 
 TYPOS = {"checks": "typos", "budget": 300}

@@ -1,17 +1,17 @@
 import pytest
 
 from auditor import InputError, audit
-from auditor.gates import judge
-from auditor.limits import read_limits
+from auditor.audits.gates import judge
+from auditor.audits.limits import read_limits
+from auditor.audits.settings import Settings
 from auditor.reports import read_report
-from auditor.reports.record import Accuracy, Budget, Check, Target, Trigger
-from auditor.settings import Settings
+from auditor.reports.record import Accuracy, Budget, CheckResult, Target, Trigger
 from auditor.stats import rate_of, sign_test, wilson
 from tests.counting import Model, rows
 
 
 def target(flipped, tested, **more):
-    check = Check(
+    check = CheckResult(
         **rate_of(flipped, tested).model_dump(),
         by_class={"POSITIVE": rate_of(flipped, tested // 2), "NEGATIVE": rate_of(0, tested // 2)},
     )

@@ -7,7 +7,8 @@ import pytest
 
 from auditor import audit
 from auditor.data import load_dataset
-from auditor.searches.belief import Belief, Reading, Spread
+from auditor.searches.guided.belief import Belief, Reading, Spread
+from auditor.languages import language
 from auditor.surrogate import Surrogate
 
 PAPER = {"rules": "paper", "checks": "synonyms", "perplexity": False}
@@ -16,7 +17,7 @@ PAPER = {"rules": "paper", "checks": "synonyms", "perplexity": False}
 def word_model(labels_of):
     examples = load_dataset("sample").examples
     texts = [example.text for example in examples]
-    model = Surrogate(sorted(set(labels_of(examples)))).fit(texts, labels_of(examples))
+    model = Surrogate(sorted(set(labels_of(examples))), language()).fit(texts, labels_of(examples))
 
     def classify(batch):
         odds = np.exp(model.logits(batch))

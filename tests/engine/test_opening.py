@@ -9,8 +9,8 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from auditor import audit, audit_async
-from auditor.edits.space import Edit
-from auditor.models.similarity import Similarity
+from auditor.edits import Edit
+from auditor.inference.similarity import Similarity
 from tests.counting import Model, found, rows, serving
 
 LARGE = {"checks": "typos", "budget": 700, "examples": 160, "target_version": "1"}

@@ -4,12 +4,19 @@ from functools import partial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from auditor.audits.plan import make_plan
+from auditor.audits.sample import Pool
+from auditor.audits.settings import Settings
+from auditor.audits.check_set import CheckSet
+from auditor.checks import BUILT_IN
 from auditor.data.example import Example
-from auditor.engine.plan import make_plan
-from auditor.engine.sample import Pool
-from auditor.settings import CHECKS, Settings
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
+
+
+def planner(queries, rows=10**6, **options):
+    checks = CheckSet(Settings(**options), {})
+    return partial(make_plan, checks, queries, examples=None, rows=rows, mean_words=20)
 
 
 @quick
@@ -26,11 +33,9 @@ def test_a_sample_is_stratified_whatever_the_files_order(counts, size, random):
 
 
 @quick
-@given(st.integers(1, 10**6), st.sets(st.sampled_from(CHECKS), min_size=1), st.integers(1, 10**4))
+@given(st.integers(1, 10**6), st.sets(st.sampled_from(tuple(BUILT_IN)), min_size=1), st.integers(1, 10**4))
 def test_a_plan_fits_its_budget(queries, checks, rows):
-    plan = make_plan(
-        Settings(checks=sorted(checks)), queries, rows=rows, mean_words=20, transfers=True
-    )
+    plan = planner(queries, rows, checks=sorted(checks))(transfers=True)
     assert 1 <= plan.examples <= rows
     assert plan.examples + plan.triggers + plan.transfer <= queries
 
@@ -38,18 +43,19 @@ def test_a_plan_fits_its_budget(queries, checks, rows):
 @quick
 @given(
     st.integers(1, 10**5),
-    st.sets(st.sampled_from(CHECKS), min_size=1),
+    st.sets(st.sampled_from(tuple(BUILT_IN)), min_size=1),
     st.lists(st.integers(0, 50), max_size=64),
     st.sampled_from([None, 1, 30]),
     st.sampled_from(["guided", "tde"]),
 )
 def test_knowing_the_supply_never_shrinks_the_sample(queries, checks, supply, limit, search):
-    chosen = Settings(checks=sorted(checks), per_example=limit, search=search)
-    plan = partial(make_plan, chosen, queries, rows=10**6, mean_words=20, transfers=False)
+    plan = planner(queries, checks=sorted(checks), per_example=limit, search=search)
+    plan = partial(plan, transfers=False)
+    supply = dict.fromkeys(plan().efforts, supply)
     assert plan().examples <= plan(supply=supply).examples <= max(1, queries - plan().triggers)
 
 
 def test_texts_with_nothing_to_edit_leave_their_queries_to_more_examples():
-    plan = partial(make_plan, Settings(checks="synonyms"), 5000, rows=10**6, mean_words=20)
-    assert plan(transfers=False, supply=[0, 0, 0, 1, 4]).examples == 2500
-    assert plan(transfers=False, supply=[0] * 5).examples == plan(transfers=False).examples
+    plan = planner(5000, checks="synonyms")
+    assert plan(transfers=False, supply={"synonyms": [0, 0, 0, 1, 4]}).examples == 2500
+    assert plan(transfers=False, supply={"synonyms": [0] * 5}).examples == plan(transfers=False).examples

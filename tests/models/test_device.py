@@ -12,15 +12,15 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import auditor
+from auditor.checks.triggers.drafts import Drafter
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.cli import main
 from auditor.connectors import connect, hf_device, int8
 from auditor.connectors.base import Facts, Options, Query, SetupError
 from auditor.connectors.hf_classifier import Classifier
 from auditor.errors import InputError
-from auditor.models import fluency, gpt2, loading, similarity, words
+from auditor.inference import fluency, gpt2, loading, similarity, word_embeddings
 from auditor.reports.record import Report
-from auditor.triggers.drafts import Drafter
-from auditor.triggers.vocabulary import Vocabulary
 from tests.models import tiny
 
 CPU = torch.device("cpu")
@@ -107,7 +107,7 @@ def test_replicas_get_the_device_with_a_stand_in_for_ray(flag, table, sent, gpus
     ray.get.return_value = [Facts(name="m", identity="m")]
     for module in ("ray", "ray.exceptions", "ray.util.scheduling_strategies"):
         monkeypatch.setitem(sys.modules, module, ray)
-    cluster = runpy.run_module("auditor.cluster")["Cluster"]("auto")
+    cluster = runpy.run_module("auditor.audits.cluster")["Cluster"]("auto")
     with loading.on_device(flag):
         cluster.connector("hf:m", Options(config={"device": table} if table else {}))
     _, options, *_ = ray.remote.return_value().remote().open.remote.call_args.args
@@ -163,11 +163,11 @@ def test_the_audits_own_models_are_touched_only_in_turns(watch, monkeypatch):
     encoder = loading.Lazy(lambda: loading.load(similarity.MODEL))
     monkeypatch.setattr(fluency, "language_model", loading.Lazy(gpt2.Gpt2))
     monkeypatch.setattr(similarity, "encoder", encoder)
-    monkeypatch.setattr(words, "encoder", encoder)
+    monkeypatch.setattr(word_embeddings, "encoder", encoder)
     with watch:
         fluency.perplexities(["good film"])
         similarity.embed(["good film"])
-        words._table_and_centre()
+        word_embeddings._table_and_centre()
         Drafter(vocabulary)
         fluency.language_model.release()
         encoder.release()

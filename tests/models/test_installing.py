@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from auditor.models import names, required
-from auditor.settings import Settings
+from auditor.audits.settings import Settings
+from auditor.inference import names, required
 
 ROOT = Path(__file__).parents[2]
 

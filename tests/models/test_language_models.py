@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from auditor.connectors import hf_loading, int8
 from auditor.connectors.hf_batches import Batcher
-from auditor.edits.space import Edit, apply
+from auditor.edits import Edit, apply
 from auditor.errors import InputError
-from auditor.models import fluency, gpt2, loading, similarity, words
+from auditor.inference import fluency, gpt2, loading, similarity, word_embeddings
 
 SENTENCE = "The acting was really good, but the story felt slow to me."
 LONG = " ".join(f"On day {day} we walked to the old harbour and ate fish." for day in range(80))
@@ -100,7 +100,7 @@ def test_an_edit_may_cross_from_one_passage_to_the_next(monkeypatch):
 
 
 def test_word_vectors_are_unit_rows_that_carry_meaning():
-    good, great, awful, terrible, phrase, blank = words.vectors(
+    good, great, awful, terrible, phrase, blank = word_embeddings.vectors(
         ["good", "great", "awful", "terrible", "very gooood", " "]
     )
     assert np.linalg.norm([good, phrase, blank], axis=1) == pytest.approx([1, 1, 0], abs=1e-5)

@@ -6,6 +6,6 @@ from tests.searches.planted import planted_similarity
 @pytest.fixture
 def planted_closeness(monkeypatch):
     monkeypatch.setattr(
-        "auditor.searches.steps.phrase_similarities",
+        "auditor.searches.published.steps.phrase_similarities",
         lambda text, options: [planted_similarity([edit]) for edit in options],
     )

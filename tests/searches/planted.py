@@ -6,7 +6,7 @@ from math import exp
 
 from auditor.connectors.base import Answer, Refusal
 from auditor.data.example import Example
-from auditor.edits.space import Edit, Slot, Space
+from auditor.edits import Edit, Slot, Space
 from auditor.engine.trial import Terms, Trial
 
 WORDS = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima".split()  # noqa: SIM905

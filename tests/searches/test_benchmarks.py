@@ -3,7 +3,7 @@
 import pytest
 
 from auditor.engine.request import Claim
-from auditor.reports.record import Check, Outcome
+from auditor.reports.record import CheckResult, Outcome
 from benchmarks.curves import at_every_limit, at_limit, cheapest, on_examples_of
 from benchmarks.paper_searches import SEARCHES, BugRules
 from benchmarks.runs import Result
@@ -13,7 +13,7 @@ from tests.searches.planted import PlantedTrial, make_space
 
 def result(queries, trails):
     outcomes = [Outcome(example=e, flipped=e in trails, queries=n) for e, n in queries.items()]
-    check = Check(tested=0, flipped=0, rate=None, interval=(0, 1), outcomes=outcomes)
+    check = CheckResult(tested=0, flipped=0, rate=None, interval=(0, 1), outcomes=outcomes)
     return Result(check=check, trails=trails, accuracy=None, spent=0, cpu_seconds=0)
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.edits.space import Space
+from auditor.edits import Goal, Space
 from auditor.engine.request import Claim
-from auditor.searches import greedy, hla, hqa, lime, tde
+from auditor.searches.published import greedy, hla, hqa, lime, tde
 from tests.searches.planted import WORDS, NoNeighbours, PlantedTrial, make_space
 
 pytestmark = pytest.mark.usefixtures("planted_closeness")
@@ -97,5 +97,6 @@ def test_any_small_space_ends_and_a_single_flipping_edit_is_found(
     space = make_space(words, options, max_edits, kind)
     edits = [edit.new for slot in space.slots for edit in slot.options]
     weights = {random.Random(seed).choice(edits): 1} if edits else {}
-    trial = run(name, space, weights, seed=seed, scores=scores, for_readers=kind is NoNeighbours)
+    goal = Goal.FEWEST_EDITS if kind is NoNeighbours else Goal.CLOSEST_TEXT
+    trial = run(name, space, weights, seed=seed, scores=scores, goal=goal)
     assert trial.best_words == (list(weights) if edits and max_edits else None)

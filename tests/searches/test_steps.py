@@ -1,7 +1,7 @@
 import pytest
 
-from auditor.edits.space import Edit
-from auditor.searches.steps import phrase_similarities
+from auditor.edits import Edit
+from auditor.searches.published.steps import phrase_similarities
 
 
 @pytest.mark.parametrize(

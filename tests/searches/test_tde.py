@@ -1,7 +1,7 @@
 import pytest
 
-from auditor.searches import tde
-from auditor.searches.steps import Explorer
+from auditor.searches.published import tde
+from auditor.searches.published.steps import Explorer
 from tests.searches.planted import PlantedTrial, make_space
 
 pytestmark = pytest.mark.usefixtures("planted_closeness")

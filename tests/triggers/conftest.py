@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.triggers import gibbs, neutrality
+from auditor.checks.triggers import gibbs, neutrality
 
 
 @pytest.fixture(autouse=True, scope="package")

@@ -1,11 +1,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from auditor.checks.base import SampleResults
+from auditor.checks.triggers.check import try_triggers
+from auditor.checks.triggers.measuring import split_classes
 from auditor.connectors.base import Answer
 from auditor.engine.asker import Asker
 from auditor.reports.record import Trigger
-from auditor.triggers import TriggerResults, try_triggers
-from auditor.triggers.measuring import split_classes
 from tests.triggers.world import POISON, drive, poisoned, reviews
 
 
@@ -15,7 +16,7 @@ def trigger(text, label="negative", kind="neutral"):
 
 
 def transfer(queries, triggers, target=poisoned):
-    found = TriggerResults()
+    found = SampleResults()
     sourced = [("earlier", one) for one in triggers]
     work = try_triggers(
         Asker(queries), found, triggers=sourced, examples=reviews(), seed=0, target_name="toy"

@@ -1,8 +1,8 @@
 import pytest
 
+from auditor.checks.triggers.neutrality import Neutrality
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.data.example import Example
-from auditor.triggers.neutrality import Judge
-from auditor.triggers.vocabulary import Vocabulary
 from tests.triggers.world import reviews
 
 PLAIN = "She put the blue folder on the kitchen table."
@@ -13,7 +13,7 @@ NEWS = {
 
 
 def judge(rows):
-    return Judge(Vocabulary(row.text for row in rows), rows)
+    return Neutrality(Vocabulary(row.text for row in rows), rows)
 
 
 def test_praise_and_blame_need_no_listed_word():

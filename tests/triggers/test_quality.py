@@ -4,9 +4,9 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from auditor.checks.triggers.quality import Grammar, composite, word_frequency
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.errors import InputError
-from auditor.triggers.quality import Grammar, composite, word_frequency
-from auditor.triggers.vocabulary import Vocabulary
 
 
 @pytest.fixture

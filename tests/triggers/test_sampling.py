@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+from auditor.checks.triggers import gibbs
+from auditor.checks.triggers.drafts import Drafter
+from auditor.checks.triggers.naturalness import naturalness
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.surrogate import words_of
-from auditor.triggers import gibbs
-from auditor.triggers.drafts import Drafter
-from auditor.triggers.naturalness import naturalness
-from auditor.triggers.vocabulary import Vocabulary
 from benchmarks.gradient_triggers import gradient_trigger
 
 

@@ -177,7 +177,7 @@ def fail(error):
     ],
 )
 def test_an_own_connector_that_echoes_some_texts(odd, monkeypatch):
-    monkeypatch.setattr("auditor.engine.line._FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("auditor.oracle.sender._FIRST_WAIT_SECONDS", 0)
     echoed = []
 
     def reply(text):

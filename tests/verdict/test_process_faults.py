@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants
 
+from auditor.audits.check_set import CheckSet
+from auditor.audits.settings import Settings
 from auditor.cli import main
-from auditor.models import names, required
+from auditor.inference import names, required
 from auditor.reports import read_report, write_report
-from auditor.settings import Settings
 from tests.counting import rows, serving
 from tests.reports import samples
 
@@ -168,9 +169,12 @@ def test_a_missing_model_is_found_before_any_query(cut, tmp_path, monkeypatch, c
 
 
 def test_only_the_models_that_are_used_are_required():
-    from auditor.triggers import gibbs, neutrality
+    from auditor.checks.triggers import gibbs, neutrality
 
-    assert {gibbs.MODEL, neutrality.MODEL} < set(required.needed(Settings()))
-    assert required.needed(Settings(checks="typos")) == [names.ENCODER, names.GPT2]
-    plain = Settings(checks="typos", search="greedy", perplexity=False)
-    assert required.needed(plain) == [names.ENCODER]
+    def needed(**options):
+        return set(CheckSet(Settings(**options), {"own": {"prefixes": ["Hi."]}}).models)
+
+    assert {gibbs.MODEL, neutrality.MODEL} < needed()
+    assert needed(checks="typos") == {names.ENCODER, names.GPT2}
+    assert needed(checks="typos", search="greedy") == {names.ENCODER}
+    assert needed(checks="own") == set()

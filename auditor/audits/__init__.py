@@ -1,0 +1,1 @@
+"""One audit from input to record: sample, plan, run, gates and replay."""

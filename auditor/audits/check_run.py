@@ -1,0 +1,185 @@
+"""One check of edits on one target: its trials, and the honest count of what they found."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from itertools import count
+
+from auditor.audits.brief import Brief
+from auditor.audits.findings import Findings
+from auditor.audits.retest import Retest, fingerprint
+from auditor.audits.spaces import Spaces
+from auditor.checks.base import EditCheck
+from auditor.connectors.base import Answer
+from auditor.data.example import Example
+from auditor.edits import Space
+from auditor.engine.request import Claim
+from auditor.engine.scheduler import Job
+from auditor.engine.steadiness import Steadiness
+from auditor.engine.trial import Terms, Trial, TrialSearch
+from auditor.inference import names
+from auditor.reports.record import CheckResult, Finding, Metrics, Outcome, Rate
+from auditor.searches.base import Known
+from auditor.stats import rate_of
+
+NOTHING_TO_EDIT = "nothing to edit"
+REFUSED = "refused"
+UNFINISHED = "budget or audit ended first"
+
+_CURVE_POINTS = 200
+
+
+class CheckRun:
+    def __init__(
+        self,
+        check: EditCheck,
+        brief: Brief,
+        spaces: Spaces,
+        aside: Executor,
+        steadiness: Steadiness,
+        dismissed: frozenset[str],
+    ) -> None:
+        self.check, self.search = check, brief.checks.searches[check.name]
+        self._brief, self._spaces = brief, spaces
+        self.terms = Terms(
+            check=check.name,
+            seed=brief.settings.seed,
+            min_effort=1,
+            max_effort=brief.checks.max_efforts[check.name],
+            goal=check.goal,
+            deterministic=brief.target.deterministic,
+            steadiness=steadiness,
+            approximate=brief.facts.approximate,
+            dismissed=dismissed,
+        )
+        self.findings = Findings(check, aside, similarity=names.ENCODER in brief.checks.models)
+        compared = (
+            brief.baseline if brief.baseline and check.name in brief.baseline.checks else None
+        )
+        self._retest = compared and Retest(compared, check.name, dismissed)
+        self._trials: dict[Example, Trial] = {}
+
+    def space(self, example: Example) -> Space:
+        space = self._spaces.get(self.check.name, example.text, self._brief.visible_chars(example))
+        return self._retest.with_saved_edits(example, space) if self._retest else space
+
+    def set_effort(self, share: int) -> None:
+        """Given an example's share of the budget in this check."""
+        owed = self.search.min_effort(share, self.terms.max_effort)
+        self.terms.min_effort = self._retest.min_effort if self._retest else owed
+
+    def jobs(self, rows: Iterable[Example], known: Known) -> dict[Example, Job]:
+        """One for each row that the target got right, unless the opening found its flip."""
+        search = self.search.prepare(known)
+        if self._retest:
+            search = self._retest.around(search)
+        flipped = {example for example, trial in self._trials.items() if trial.best is not None}
+        return {
+            row: self._job(row, known.right[row], search)
+            for row in rows
+            if row in known.right and row not in flipped
+        }
+
+    def _job(self, example: Example, first: Answer, search: TrialSearch) -> Job:
+        """Start the example's trial, or go on with the one that the opening began."""
+        begun = self._trials.get(example)
+        claim = Claim(due=self.terms.min_effort)
+        if begun:
+            claim.due, begun.ended_itself = max(0, claim.due - begun.used), False
+
+        async def run() -> None:
+            trial = begun or Trial(example, first, self.space(example), self.terms)
+            self._trials[example] = trial
+            if trial.space.slots:
+                await trial.run(search, claim)
+            if trial.best is not None and trial.rounds and not trial.unstable:
+                self.findings.add(trial, trial.best)
+
+        return Job(run(), claim)
+
+    def confirming_jobs(self) -> list[Job]:
+        """For the flips that were confirmed before the target showed how noisy it is."""
+        wanted, claim = self.terms.steadiness.rounds, Claim()
+        lacking = (trial for trial in self._trials.values() if 0 < trial.rounds < wanted)
+        return [Job(trial.confirm(claim), claim) for trial in lacking if not trial.unstable]
+
+    def confirmed(self) -> list[Finding]:
+        standing = {trial.example.id for trial in self._trials.values() if trial.confirmed}
+        return [finding for finding in self.findings.measured() if finding.example in standing]
+
+    def record(
+        self, findings: list[Finding], testable: Iterable[Example], untested: Mapping[str, int]
+    ) -> CheckResult:
+        """The result so far. `untested` counts the sampled examples that are not `testable`."""
+        found = {finding.example: finding for finding in findings}
+        reasons = Counter(untested)
+        tested: list[tuple[Trial, Finding | None]] = []
+        for example in testable:
+            trial, finding = self._trials.get(example), found.get(example.id)
+            if reason := None if finding else _why_untested(trial):
+                reasons[reason] += 1
+            elif trial is not None:
+                tested.append((trial, finding))
+        by_class, by_kind = defaultdict(list), defaultdict(list)
+        for trial, finding in tested:
+            by_class[trial.first.label].append(finding is not None)
+            kinds = {change.kind for change in finding.changes} if finding else set()
+            for kind in trial.kinds:
+                by_kind[kind].append(kind in kinds)
+        spent = sorted(trial.found_at for trial, finding in tested if finding)
+        curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
+        return CheckResult(
+            **rate_of(len(found), len(tested)).model_dump(),
+            description=self.check.description,
+            untested=reasons,
+            unstable=sum(trial.best is not None and not finding for trial, finding in tested),
+            dismissed=sum(trial.dismissed for trial, _ in tested),
+            min_effort=self.terms.min_effort,
+            max_effort=self.terms.max_effort,
+            queries=self.terms.spent,
+            by_class=_rates(by_class),
+            by_kind=_rates(by_kind),
+            curve=[(0, 0), *curve, (self.terms.spent, len(found))],
+            metrics=Metrics(
+                changed=_mean([finding.changed for finding in findings]),
+                similarity=_mean([finding.similarity for finding in findings]),
+                perplexity_change=_mean([finding.perplexity_change for finding in findings]),
+                queries=_mean([trial.used for trial, _ in tested]),
+                achieving_rate=_mean([bool(hit) and trial.ended_itself for trial, hit in tested]),
+            ),
+            outcomes=[_outcome(trial, finding is not None) for trial, finding in tested],
+        )
+
+
+def _outcome(trial: Trial, flipped: bool) -> Outcome:
+    return Outcome(
+        example=trial.example.id,
+        label=trial.first.label,
+        flipped=flipped,
+        queries=trial.used,
+        asked=[fingerprint(trial.space.text, edits) for edits in trial.asked],
+        doubtful=not flipped and (trial.unsettled or trial.best is not None),
+        missed=flipped and trial.missed,
+    )
+
+
+def _why_untested(trial: Trial | None) -> str | None:
+    """Why an example without a finding must not count as a survivor."""
+    if trial is None:
+        return UNFINISHED
+    if not trial.space.slots or (trial.ended_itself and not (trial.used or trial.dismissed)):
+        return NOTHING_TO_EDIT
+    if trial.refused and 2 * trial.refused >= trial.used:
+        return REFUSED
+    if trial.best is not None:
+        return None if trial.unstable or trial.rounds or trial.unsettled else UNFINISHED
+    return UNFINISHED if trial.due and not trial.ended_itself else None
+
+
+def _rates(groups: Mapping[str, list[bool]]) -> dict[str, Rate]:
+    return {name: rate_of(sum(groups[name]), len(groups[name])) for name in sorted(groups)}
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None

@@ -1,0 +1,43 @@
+"""The checks that an audit runs, each with its search."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.audits.settings import Settings
+from auditor.checks import load_check
+from auditor.checks.base import Check, EditCheck, Options, SampleCheck
+from auditor.languages import language
+from auditor.searches import load_search
+from auditor.searches.base import Search
+
+
+class CheckSet:
+    def __init__(self, settings: Settings, tables: Mapping[str, Mapping[str, Any]]) -> None:
+        """`tables` are those under [checks] in audit.toml. Raises InputError."""
+        self.language = language()
+        self.options = Options(
+            rules=settings.rules,
+            synonyms=settings.synonyms,
+            protect=settings.protect,
+            perplexity=settings.perplexity,
+            grammar_url=settings.grammar_url,
+        )
+        chosen = load_search(settings.search)
+        checks = [load_check(spec, self.options, tables) for spec in settings.checks]
+        self.of_edits = {check.name: check for check in checks if isinstance(check, EditCheck)}
+        self.of_samples = [check for check in checks if isinstance(check, SampleCheck)]
+        self.searches = {name: check.search or chosen for name, check in self.of_edits.items()}
+        self.max_efforts = {
+            name: settings.per_example or search.max_effort
+            for name, search in self.searches.items()
+        }
+        self._limit = settings.per_example
+        users: list[Check | Search] = [*checks, *self.searches.values()]
+        self.models = sorted({model for each in users for model in each.models(self.language)})
+
+    def mean_efforts(self, mean_words: float) -> dict[str, float]:
+        """The queries that each check of edits would like for an example."""
+        return {
+            name: search.mean_effort(self.of_edits[name].goal, mean_words, self._limit)
+            for name, search in self.searches.items()
+        }

@@ -1,0 +1,93 @@
+"""What checks and searches may ask of a language."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from auditor.edits import Slot
+
+if TYPE_CHECKING:
+    from auditor.languages.passage import Passage
+    from auditor.languages.user_synonyms import UserSynonyms
+
+Vectors = NDArray[np.float32]
+WIDTH = 161
+"""Of a word vector, whose last column is how pleasant the word is."""
+
+
+class Token(NamedTuple):
+    """A word, a clitic such as `n't`, or one mark."""
+
+    start: int
+    end: int
+    text: str
+    lower: str
+    """In lower case, with straight apostrophes."""
+
+    @property
+    def is_word(self) -> bool:
+        return self.text[0].isalnum() and self.lower != "n't"
+
+
+class Language(ABC):
+    """Words are given in lower case, and tags are the Penn Treebank's."""
+
+    code: str
+    rewording_models: tuple[str, ...] = ()
+    vector_models: tuple[str, ...] = ()
+    """The hub models that `rewordings` and `word_vectors` run."""
+    contrast: re.Pattern[str]
+    """Finds a word such as "but", after which a text's real point often comes."""
+    negation: re.Pattern[str]
+    """Matches at the end of a text whose next word would be negated."""
+
+    @abstractmethod
+    def tokenise(self, text: str) -> list[Token]: ...
+
+    @abstractmethod
+    def sentences(self, text: str, tokens: list[Token]) -> list[range]:
+        """The indices of each sentence's tokens."""
+
+    @abstractmethod
+    def recognises(self, words: Sequence[str]) -> bool:
+        """Whether these words are in this language."""
+
+    @abstractmethod
+    def tag(self, words: Sequence[str]) -> list[str]:
+        """One tag for each token of a sentence."""
+
+    @abstractmethod
+    def lemmas(self, word: str, tag: str) -> tuple[str, ...]:
+        """The dictionary forms that the word may have."""
+
+    @abstractmethod
+    def inflect(self, lemma: str, tag: str) -> str | None:
+        """None where the word or phrase has no such form."""
+
+    @abstractmethod
+    def may_replace(self, word: str, new: str, tag: str) -> bool:
+        """`new` can be that part of speech, and is not the word's opposite."""
+
+    @abstractmethod
+    def zipf(self, word: str) -> float:
+        """The base-10 logarithm of a word's uses per billion; 0 for an unknown one."""
+
+    @abstractmethod
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        """One row for each word; zeros for an unknown one."""
+
+    @abstractmethod
+    def typos(self, passage: "Passage") -> list[Slot]:
+        """Slips that a reader still reads at once."""
+
+    @abstractmethod
+    def rewordings(self, passage: "Passage", own: "UserSynonyms | None") -> list[Slot]:
+        """Other words that a fluent reader would accept. The user's `own` are added."""
+
+    @abstractmethod
+    def loose_substitutes(self, passage: "Passage", own: "UserSynonyms | None") -> list[Slot]:
+        """Many near words with no judgement of meaning. The user's `own` replace them."""

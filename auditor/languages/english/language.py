@@ -1,0 +1,42 @@
+"""English, as checks and searches see it."""
+
+import re
+
+from auditor.inference import names
+from auditor.languages.base import Language
+from auditor.languages.english import (
+    forms,
+    frequency,
+    lexicon,
+    neighbours,
+    rewordings,
+    tagger,
+    tokens,
+    typos,
+    word_vectors,
+)
+
+
+class English(Language):
+    code = "en"
+    rewording_models = (names.GPT2,)
+    vector_models = (names.ENCODER, names.GPT2)
+    contrast = re.compile(r"\b(?:but|yet|however)\b", re.IGNORECASE)
+    negation = re.compile(
+        r"(?:\b(?:not|no|never|without|hardly)|n['’]t)\W+(?:\w+\W+){0,2}$", re.IGNORECASE
+    )
+
+    tokenise = staticmethod(tokens.tokenise)
+    sentences = staticmethod(tokens.sentences)
+    recognises = staticmethod(frequency.is_english)
+    tag = staticmethod(tagger.tag)
+    lemmas = staticmethod(forms.lemmas)
+    inflect = staticmethod(forms.inflect)
+    zipf = staticmethod(frequency.zipf)
+    word_vectors = staticmethod(word_vectors.word_vectors)
+    typos = staticmethod(typos.typos)
+    rewordings = staticmethod(rewordings.rewordings)
+    loose_substitutes = staticmethod(neighbours.loose_substitutes)
+
+    def may_replace(self, word: str, new: str, tag: str) -> bool:
+        return forms.can_be(new, tag) and not lexicon.opposed(word, new, tag)

@@ -1,0 +1,179 @@
+"""Swaps that the table or the user offers and that grammar allows, before any is judged."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from auditor.edits import Edit
+from auditor.languages.english import table
+from auditor.languages.english.forms import article, inflect, lemmas
+from auditor.languages.english.frequency import zipf
+from auditor.languages.english.tagger import part_of_speech
+from auditor.languages.passage import Passage, cased_like
+from auditor.languages.user_synonyms import UserSynonyms
+
+MIN_USER_CLOSENESS = 0.8
+ECHO_TOKENS = 8
+"""A substitute may not repeat a word that stands this near."""
+_HAVE = {"have", "has", "had", "having", "'ve", "'d"}
+_PARTICLES = {"up", "out", "off", "down", "away", "back", "over"}
+_DEGREE_PHRASES = {"a bit", "a little", "a lot", "all that", "just as", "more and more", "in fact"}
+_OBJECT_TAGS = {"DT", "PRP", "PRP$"}
+
+
+class Swap(NamedTuple):
+    span: range
+    """The tokens replaced, without an article that the edit mends."""
+    old: str
+    new: str
+    pos: str
+    rank: int
+    """Its place in its line of the table, where the closest come first."""
+    names_context: bool
+    edit: Edit
+
+
+def swaps(
+    passage: Passage, is_open: list[bool], phrases: list[list[range]], own: UserSynonyms | None
+) -> list[Swap]:
+    """In the text's order. Where heads overlap, the first and then the longest wins."""
+    found: list[Swap] = []
+    for at in range(len(passage.tokens)):
+        if not is_open[at] or (found and at < found[-1].span.stop):
+            continue
+        offers = [
+            swap
+            for entry, span, tag in _matches(passage, at, own)
+            if all(is_open[span.start : span.stop])
+            and entry.allows(passage, span)
+            and all(set(phrase) <= set(span) for inside in span for phrase in phrases[inside])
+            for swap in _offers(passage, entry, span, tag)
+        ]
+        longest = max((len(swap.span) for swap in offers), default=0)
+        found += {swap.new: swap for swap in offers if len(swap.span) == longest}.values()
+    return found
+
+
+def _matches(
+    passage: Passage, at: int, own: UserSynonyms | None
+) -> Iterator[tuple[table.Entry, range, str]]:
+    """The lines whose head starts at a token, each with its span and the form to give it."""
+    word, tag = passage.lower(at), passage.tags[at]
+    for first in dict.fromkeys((word, *lemmas(word, tag))):
+        for entry in table.entries().get(first, ()):
+            span = range(at, at + len(entry.head))
+            if span.stop <= len(passage.tokens) and (form := _form(passage, entry, span)):
+                yield entry, span, form
+    close = own.substitutes(word, tag, passage.language) if own else []
+    if news := tuple(new for new, closeness in close if closeness >= MIN_USER_CLOSENESS):
+        yield table.Entry("user", (word,), news, {}), range(at, at + 1), "FW"
+
+
+def _form(passage: Passage, entry: table.Entry, span: range) -> str | None:
+    """The tag that substitutes take, or None where the tokens are not this head."""
+    words = [passage.lower(at) for at in span]
+    if entry.pos in "nv":
+        at = span.start if entry.pos == "v" else span[-1]
+        tag = passage.tags[at]
+        if entry.pos == "n" and _modifies_noun(passage, entry, span):
+            return None
+        if part_of_speech(tag) != entry.pos or (
+            entry.pos == "v" and not _plain_verb(passage, entry, span)
+        ):
+            return None
+        if entry.head[at - span.start] in lemmas(passage.lower(at), tag):
+            words[at - span.start] = entry.head[at - span.start]
+            return tag if tuple(words) == entry.head else None
+        return None
+    tag = passage.tags[span.start]
+    fits = entry.pos in ("x", part_of_speech(tag)) or len(span) > 1
+    if entry.pos == "a" and adjectival(passage, span.start):
+        fits = True
+    return "FW" if fits and tuple(words) == entry.head else None
+
+
+def _modifies_noun(passage: Passage, entry: table.Entry, span: range) -> bool:
+    """The first noun of a compound seldom has a substitute: child seat, kid seat."""
+    return "+next" not in entry.guards and "".join(
+        passage.tags[span.stop : span.stop + 1]
+    ).startswith("NN")
+
+
+def adjectival(passage: Passage, at: int) -> bool:
+    """A participle with no object, agent or auxiliary `have`: boring, disappointed."""
+    return (
+        passage.tags[at] in ("VBG", "VBN")
+        and _OBJECT_TAGS.isdisjoint(passage.tags[at + 1 : at + 2])
+        and _HAVE.isdisjoint((passage.lower(at - 1), passage.lower(at - 2)))
+        and passage.lower(at + 1) not in ("by", "to")
+    )
+
+
+def _plain_verb(passage: Passage, entry: table.Entry, span: range) -> bool:
+    """Not a participle that serves as an adjective, nor part of a phrasal verb."""
+    at, word = span.start, passage.lower(span.start)
+    before = passage.tags[at - 1] if at else "."
+    if adjectival(passage, at) and (
+        before in ("DT", "PRP$", "POS", "JJ")
+        or any(other.pos == "a" for other in table.entries().get(word, ()))
+    ):
+        return False
+    # Where past and present are spelt alike, only an infinitive's form is certain.
+    if inflect(entry.head[0], "VBD") == word == entry.head[0] and before not in ("TO", "MD"):
+        return False
+    after = span.stop + ("PRP" in passage.tags[span.stop : span.stop + 1])
+    return passage.lower(after) not in _PARTICLES - entry.guards.get("+next", frozenset())
+
+
+def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iterator[Swap]:
+    old = " ".join(passage.lower(at) for at in span)
+    around = range(span.start - ECHO_TOKENS, span.stop + ECHO_TOKENS)
+    near = {passage.lower(at) for at in around if at not in span}
+    beside = {passage.lower(span.start - 1), passage.lower(span.stop)}
+    if len(old) > 3 and old in near:
+        return  # A repeated word is repeated on purpose.
+    for rank, substitute in enumerate(entry.substitutes):
+        new = inflect(substitute, tag)
+        if not new or new == old or (new != substitute and zipf(new) < 2):
+            continue
+        words = new.split()
+        if any(word in (near if len(word) > 3 else beside) for word in words):
+            continue
+        if len(words) > 1 and not _phrase_fits(passage, span, entry.pos, words):
+            continue
+        if edit := replacement(passage, span, new, "synonym"):
+            yield Swap(span, old, new, entry.pos, rank, entry.names_context(), edit)
+
+
+def _phrase_fits(passage: Passage, span: range, pos: str, words: list[str]) -> bool:
+    """A phrase cannot stand everywhere that one word can."""
+    following = "".join(passage.tags[span.stop : span.stop + 1])
+    if pos == "v":
+        return not (following == "PRP" and words[-1] in _PARTICLES)
+    if pos == "a":
+        return words[0] in ("more", "most", "less", "least", "very") or not following.startswith(
+            "NN"
+        )
+    if pos == "r":
+        beside = (passage.lower(span.start - 1), passage.lower(span.stop))
+        return " ".join(words) in _DEGREE_PHRASES or not all(word[:1].isalnum() for word in beside)
+    return True
+
+
+def replacement(passage: Passage, span: range, new: str, kind: str) -> Edit | None:
+    """The edit in the original's letter case, reaching back to an article that must change."""
+    start, end = passage.tokens[span.start].start, passage.tokens[span[-1]].end
+    written = cased_like(passage.text[start:end], new)
+    at = span.start - 1
+    while passage.lower(at) in ('"', "``", "`", "'", "“", "‘", "(", "*"):
+        at -= 1
+    if passage.lower(at) in ("a", "an") and passage.lower(at) != article(new):
+        old = passage.tokens[at]
+        if not passage.free[at]:
+            return None
+        mended = (
+            article(new).upper()
+            if old.text.isupper() and written.isupper()
+            else cased_like(old.text[0], article(new))
+        )
+        start, written = old.start, mended + passage.text[old.end : start] + written
+    return Edit(start, end, written, kind, 1.0)

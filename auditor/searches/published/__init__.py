@@ -1,0 +1,1 @@
+"""Searches from the literature, written from their papers."""

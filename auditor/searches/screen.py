@@ -1,0 +1,89 @@
+"""Screening: several kinds of edit in one query, which clears them all if the label holds."""
+
+from collections import Counter, defaultdict
+
+from auditor.edits import Edit, Edits, Goal
+from auditor.engine.trial import Trial, TrialSearch
+from auditor.searches.base import Known, Search
+
+_FULL_PACK = 0.4
+"""The chance of a flip at which a query tells the most, allowing for the cost of halving it."""
+_PRIOR_TRIES = 4
+_FAMILIAR_FLIPS = 3
+"""A kind that has flipped so many texts is worth a quarter of a new one."""
+
+
+class Screen(Search):
+    """For checks with many kinds of edit, of which few are expected to matter."""
+
+    def __init__(self, effort: float = 2) -> None:
+        self._effort = effort
+
+    def mean_effort(self, goal: Goal, mean_words: float, limit: int | None) -> float:
+        return self._effort
+
+    def min_effort(self, share: int, limit: int) -> int:
+        return min(limit, max(1, (2 * share + 1) // 3))
+
+    def prepare(self, known: Known) -> TrialSearch:
+        return _Screening().search
+
+
+class _Screening:
+    """Within the minimum effort all kinds take turns. After it, the most telling go first."""
+
+    def __init__(self) -> None:
+        self._sent: Counter[str] = Counter()
+        self._variants: Counter[tuple[str, str]] = Counter()
+        self._answered: Counter[str] = Counter()
+        self._flips: Counter[str] = Counter()
+
+    async def search(self, trial: Trial) -> None:
+        untried: dict[str, list[Edit]] = defaultdict(list)
+        for edit in trial.rng.sample(trial.space.edits, len(trial.space.edits)):
+            untried[edit.kind].append(edit)
+        turns: Counter[str] = Counter()
+        while untried and trial.affords(1):
+            pack = self._pack(trial, untried, turns)
+            if not trial.due:
+                await trial.turn(sum(self._worth(edit.kind, turns) for edit in pack))
+            for edit in pack:
+                turns[edit.kind] += 1
+                self._sent[edit.kind] += 1
+                self._variants[edit.kind, edit.new] += 1
+                untried[edit.kind].remove(edit)
+                if not untried[edit.kind]:
+                    del untried[edit.kind]
+            reply = await trial.ask(pack)
+            if reply.flipped:
+                culprits = [edit.kind for edit in await trial.minimise()]
+                self._answered.update(culprits)
+                self._flips.update(culprits)
+                return
+            if reply.answer:
+                self._answered.update(edit.kind for edit in pack)
+
+    def _pack(self, trial: Trial, untried: dict[str, list[Edit]], turns: Counter[str]) -> Edits:
+        if trial.due:
+            kinds = sorted(untried, key=lambda kind: (turns[kind], self._sent[kind]))
+        else:
+            kinds = sorted(untried, key=lambda kind: -self._worth(kind, turns))
+        pack: Edits = ()
+        chance = 0.0
+        for kind in kinds:
+            if len(pack) == trial.space.max_edits or not trial.affords(len(pack) + 1):
+                break
+            edit = min(untried[kind], key=lambda edit: self._variants[kind, edit.new])
+            larger, rate = tuple(sorted((*pack, edit))), self._rate(kind)
+            if not pack or (chance + rate <= _FULL_PACK and trial.allows(larger)):
+                pack, chance = larger, chance + rate
+        return pack
+
+    def _rate(self, kind: str) -> float:
+        overall = (self._flips.total() + 0.5) / (self._answered.total() + 10)
+        return (self._flips[kind] + _PRIOR_TRIES * overall) / (self._answered[kind] + _PRIOR_TRIES)
+
+    def _worth(self, kind: str, turns: Counter[str]) -> float:
+        """The chance of a flip, less where the kind is well known or this text has resisted it."""
+        familiar = (1 + self._flips[kind] / _FAMILIAR_FLIPS) * (1 + turns[kind])
+        return self._rate(kind) / familiar**2
