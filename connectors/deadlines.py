@@ -25,6 +25,7 @@ class Deadlines:
     async def of_request(self) -> AsyncIterator[None]:
         """Raises TimeoutError."""
         loop, before = asyncio.get_running_loop(), self._answers
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer
