@@ -1,0 +1,1 @@
+"""Text classifiers with planted defects, for measuring what an audit finds."""
