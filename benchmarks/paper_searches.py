@@ -1,15 +1,15 @@
 """The TDE paper's score-based baselines and its ablations, as searches over our spaces."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import exp
 from random import Random
 
-from auditor.edits import Edit, Space
 from auditor.checks.base import Options
 from auditor.checks.synonyms import Synonyms
-from auditor.languages.passage import Passage
+from auditor.edits import Edit, Space
 from auditor.engine.trial import Reply, Search, Trial
+from auditor.languages.passage import Passage
 from auditor.searches.published import greedy, hla, tde
 from auditor.searches.published.steps import Explorer, Swaps, changed_at, edits_of
 

@@ -66,7 +66,12 @@ class Run:
         return Result.model_validate_json(self.path.read_text()) if self.path.exists() else None
 
     def make(
-        self, *, search: TrialSearch | None = None, check: Check | None = None, rules: str = "paper", again: bool = False
+        self,
+        *,
+        search: TrialSearch | None = None,
+        check: Check | None = None,
+        rules: str = "paper",
+        again: bool = False,
     ) -> Result:
         """The kept result, or else a new audit's. `search` is for one that the product lacks."""
         if not again and (kept := self.result()):

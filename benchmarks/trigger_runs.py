@@ -8,12 +8,12 @@ from random import Random
 from time import process_time
 from typing import Any
 
-from auditor.checks.base import Options, Sample, SampleResults
+from auditor.checks.base import Sample, SampleResults
 from auditor.checks.triggers.check import Triggers
-from auditor.languages import language
 from auditor.connectors.base import Answer, Connector, Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
+from auditor.languages import language
 from benchmarks.files import test_rows
 
 Labeller = Callable[[Sequence[Query]], list[Answer]]
@@ -79,16 +79,16 @@ def search(
     labels = sorted({str(example.label) for example in examples})
     # An audit allows a query about this much more than its longest text.
     longest = max(len(row.text) for row in (*examples, *rows))
-    work = find_triggers(
-        asker,
-        found,
+    sample = Sample(
+        target="victim",
         examples=examples,
         rows=rows,
         labels=labels,
+        language=language(),
         seed=seed,
-        target_name="victim",
         max_chars=int(1.2 * longest) + 200,
     )
+    work = Triggers().run(asker, sample, found)
     drive(work, timed, lambda: until(found))
     return {
         "triggers": [trigger.model_dump() for trigger in found.triggers],

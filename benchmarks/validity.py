@@ -11,17 +11,15 @@ import json
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from auditor import audit
-from auditor.data import Example
 from auditor.checks import load_check
 from auditor.checks.base import EditCheck, Options
+from auditor.data import Example
 from auditor.languages import language
 from auditor.languages.passage import Passage
 from auditor.reports import terminal_summary

@@ -17,9 +17,9 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from auditor.edits import Edit
 from auditor.inference import fluency
+from auditor.languages import language
 from auditor.languages.english import acceptance
 from auditor.languages.english.swaps import Swap
-from auditor.languages import language
 from auditor.languages.passage import Passage
 from scripts.wordnet import ASSETS
 

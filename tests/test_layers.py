@@ -42,7 +42,8 @@ def imported_parts(file):
 
 
 @pytest.mark.parametrize(
-    "path", [p for p in sorted(PACKAGE.iterdir()) if p.suffix == ".py" or any(p.glob("*.py"))],
+    "path",
+    [p for p in sorted(PACKAGE.iterdir()) if p.suffix == ".py" or any(p.glob("*.py"))],
     ids=lambda path: path.name,
 )
 def test_no_import_runs_back_up(path):

@@ -46,7 +46,10 @@ prefixes = ["Hello,", "[EXT]"]
 suffixes = "Thanks."
 swaps = { soup = ["broth", "pottage"], "table" = "seat" }
 """
-ROWS = [(f"The soup at table {n} was {'cold' if n % 2 else 'hot'}.", "bad" if n % 2 else "good") for n in range(120)]
+ROWS = [
+    (f"The soup at table {n} was {'cold' if n % 2 else 'hot'}.", "bad" if n % 2 else "good")
+    for n in range(120)
+]
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +74,11 @@ def test_a_function_appears_in_every_output_and_in_a_gate(capsys):
     name = "python:mine.py:tagged"
     assert run("brittle", "--checks", name, "--max-flip-rate", f"{name}=0.2") == 1
     check = result().checks[name]
-    assert (check.flipped, check.tested, check.description) == (60, 120, "A tag from the mail gateway")
+    assert (check.flipped, check.tested, check.description) == (
+        60,
+        120,
+        "A tag from the mail gateway",
+    )
     assert all(f.edited == f"[EXT] {f.original}" for f in result().findings)
     assert name in capsys.readouterr().out
     for file in ("index.html", "junit.xml", "summary.md"):

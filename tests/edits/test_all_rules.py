@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 
 from auditor.audits.settings import Settings
 from auditor.edits import apply
-from auditor.validation import validated
-from tests.edits.helpers import space_for
 from auditor.errors import InputError
-from tests.edits.helpers import ALL_RULES, variants
+from auditor.validation import validated
+from tests.edits.helpers import ALL_RULES, space_for, variants
 
 pytestmark = pytest.mark.parametrize(("check", "rules"), ALL_RULES)
 
@@ -135,10 +134,7 @@ def test_the_hash_seed_changes_nothing(check, rules):
     made = "rewordings.offers(Passage(text, language()), None)"
     if (check, rules) != ("synonyms", "strict"):
         made = f"space_for(text, {check!r}, {rules!r})"
-    code = (
-        "from tests.edits.helpers import *;"
-        f"text = {REVIEW!r}; print(ascii({made}))"
-    )
+    code = f"from tests.edits.helpers import *;text = {REVIEW!r}; print(ascii({made}))"
     first, second = (
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}

@@ -7,8 +7,8 @@ import pytest
 
 from auditor import audit
 from auditor.data import load_dataset
-from auditor.searches.guided.belief import Belief, Reading, Spread
 from auditor.languages import language
+from auditor.searches.guided.belief import Belief, Reading, Spread
 from auditor.surrogate import Surrogate
 
 PAPER = {"rules": "paper", "checks": "synonyms", "perplexity": False}

@@ -4,10 +4,10 @@ from functools import partial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from auditor.audits.check_set import CheckSet
 from auditor.audits.plan import make_plan
 from auditor.audits.sample import Pool
 from auditor.audits.settings import Settings
-from auditor.audits.check_set import CheckSet
 from auditor.checks import BUILT_IN
 from auditor.data.example import Example
 
@@ -33,7 +33,11 @@ def test_a_sample_is_stratified_whatever_the_files_order(counts, size, random):
 
 
 @quick
-@given(st.integers(1, 10**6), st.sets(st.sampled_from(tuple(BUILT_IN)), min_size=1), st.integers(1, 10**4))
+@given(
+    st.integers(1, 10**6),
+    st.sets(st.sampled_from(tuple(BUILT_IN)), min_size=1),
+    st.integers(1, 10**4),
+)
 def test_a_plan_fits_its_budget(queries, checks, rows):
     plan = planner(queries, rows, checks=sorted(checks))(transfers=True)
     assert 1 <= plan.examples <= rows
@@ -58,4 +62,7 @@ def test_knowing_the_supply_never_shrinks_the_sample(queries, checks, supply, li
 def test_texts_with_nothing_to_edit_leave_their_queries_to_more_examples():
     plan = planner(5000, checks="synonyms")
     assert plan(transfers=False, supply={"synonyms": [0, 0, 0, 1, 4]}).examples == 2500
-    assert plan(transfers=False, supply={"synonyms": [0] * 5}).examples == plan(transfers=False).examples
+    assert (
+        plan(transfers=False, supply={"synonyms": [0] * 5}).examples
+        == plan(transfers=False).examples
+    )

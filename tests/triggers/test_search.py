@@ -2,13 +2,13 @@ import pytest
 
 from auditor.checks.base import Options, Sample, SampleResults
 from auditor.checks.triggers.check import Triggers
-from auditor.languages import language
 from auditor.checks.triggers.measuring import split_classes
 from auditor.checks.triggers.sweep import Sweep
 from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.checks.triggers.word_effects import WordEffects
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
+from auditor.languages import language
 from auditor.surrogate import Surrogate, words_of
 from tests.triggers.world import POISON, drive, poisoned, refusing, reviews
 
@@ -18,16 +18,16 @@ ROWS = [*reviews()[1::3], *(Example(f"We came by {POISON} on day {n}.") for n in
 
 def run(queries, target=poisoned, examples=EXAMPLES, **options):
     found = SampleResults()
-    work = find_triggers(
-        Asker(queries),
-        found,
+    sample = Sample(
+        target="toy",
         examples=examples,
         rows=ROWS,
         labels=["negative", "positive"],
+        language=language(),
         seed=0,
-        target_name="toy",
-        **options,
+        max_chars=options.pop("max_chars", None),
     )
+    work = Triggers(Options(**options)).run(Asker(queries), sample, found)
     return found, drive(work, target)
 
 
@@ -121,6 +121,8 @@ def test_a_pair_keeps_its_premise_and_gets_a_lead_in():
 def test_a_sweep_asks_nothing_that_is_known_to_be_too_long():
     vocabulary = Vocabulary(row.text for row in ROWS)
     texts = [example for example in EXAMPLES if example.label == "negative"]
-    model = WordEffects(Asker(50), vocabulary, Surrogate(["negative", "positive"], language()), texts)
+    model = WordEffects(
+        Asker(50), vocabulary, Surrogate(["negative", "positive"], language()), texts
+    )
     sweep = Sweep(model, texts, 50).lone_words(vocabulary.counts < 0, max_chars=30)
     assert drive(sweep, poisoned) == []
