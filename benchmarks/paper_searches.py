@@ -8,7 +8,7 @@ from random import Random
 from auditor.checks.base import Options
 from auditor.checks.synonyms import Synonyms
 from auditor.edits import Edit, Space
-from auditor.engine.trial import Reply, Search, Trial
+from auditor.engine.trial import Reply, TrialSearch, Trial
 from auditor.languages.passage import Passage
 from auditor.searches.published import greedy, hla, tde
 from auditor.searches.published.steps import Explorer, Swaps, changed_at, edits_of
@@ -119,7 +119,7 @@ async def tde_population_hla_combination(trial: Trial) -> None:
         await hla.evolve(explorer, await tde.mutate(explorer, start, hla.POPULATION_SIZE))
 
 
-SEARCHES: dict[str, Search] = {
+SEARCHES: dict[str, TrialSearch] = {
     "textfooler": textfooler,
     "textbugger": textfooler,
     "pso": particle_swarm,
