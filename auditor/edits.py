@@ -28,6 +28,10 @@ class Edit(NamedTuple):
     """How sure the check is, from 0 to 1, that a reader accepts this edit on its own."""
     parts: tuple[Span, ...] = ()
     """Where the edit changes several places. Other edits may then lie between those."""
+    term: str = ""
+    """Which of its kind's variants it is, such as the name that it brings in."""
+    control: str | None = None
+    """`new` without the term. A flip counts only if the text keeps its label with this instead."""
 
     @classmethod
     def of(cls, text: str, spans: Sequence[Span], kind: str) -> Self:
@@ -52,6 +56,14 @@ def pieces(edits: Iterable[Edit]) -> list[Edit]:
 def apply(text: str, edits: Iterable[Edit]) -> str:
     """The edited text. All that lies outside the edits stays as it is."""
     return _spliced(text, sorted(span for edit in edits for span in edit.parts or [edit[:3]]))
+
+
+def matched_control(text: str, edits: Iterable[Edit]) -> str | None:
+    """The edited text without the terms under test. None where no edit has a control."""
+    edits = list(edits)
+    if all(edit.control is None for edit in edits):
+        return None
+    return apply(text, (e._replace(new=e.control) for e in edits if e.control is not None))
 
 
 def differences(old: str, new: str) -> list[Span]:

@@ -8,7 +8,7 @@ from random import Random
 from auditor.checks.base import Options
 from auditor.checks.synonyms import Synonyms
 from auditor.edits import Edit, Space
-from auditor.engine.trial import Reply, TrialSearch, Trial
+from auditor.engine.trial import Reply, Trial, TrialSearch
 from auditor.languages.passage import Passage
 from auditor.searches.published import greedy, hla, tde
 from auditor.searches.published.steps import Explorer, Swaps, changed_at, edits_of

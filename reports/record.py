@@ -18,7 +18,7 @@ class Rate(Record):
     tested: int
     flipped: int
     rate: float | None
-    """Null where nothing was tested."""
+    """Null where nothing was tested. Classes count as in the data: see `class_weights`."""
     interval: Interval
 
 
@@ -93,6 +93,8 @@ class Finding(Record):
     check: str
     original: str
     edited: str
+    control: str | None = None
+    """The edited text without the name or term under test. It kept the label."""
     context: str | None = None
     """The unedited text of a pair."""
     label: str
@@ -115,6 +117,35 @@ class Finding(Record):
     """(queries, similarity, changed) each time the search found a better flip."""
     verdict: Literal["real"] | None = None
     """Set where a review confirmed the finding."""
+
+
+class Fault(Rate):
+    """A cause that findings share, applied without search to texts that did not suggest it."""
+
+    title: str
+    check: str
+    advice: str
+    findings: list[str]
+    """Ids of findings that show it, the clearest first."""
+    floor: float
+    """The rate that it has at least, allowing for the many causes tried. Faults rank by this."""
+    reach: float = 1.0
+    """The share of the sampled texts to which it can be applied."""
+    searched: Rate | None = None
+    """Where a search chose among such edits: the texts that it flipped with them."""
+    by_class: dict[str, Rate] = {}
+    towards: str | None = None
+    """The label that nearly all flipped texts got, if they came from several classes."""
+    quotes_data: bool = False
+    """The title holds a word of the audited texts."""
+
+
+class Confusion(Record):
+    """Unedited texts of one class that the target gave another."""
+
+    label: str
+    answer: str
+    texts: int
 
 
 class Trigger(Record):
@@ -236,7 +267,13 @@ class Target(Record):
     label_map: dict[str, str] = {}
     accuracy: Accuracy | None = None
     accuracy_by_class: dict[str, Accuracy] = {}
+    confusions: list[Confusion] = []
+    """The commonest first."""
+    class_weights: dict[str, float] = {}
+    """What a text of each class counts for in overall rates, if rare ones were drawn more often."""
     checks: dict[str, CheckResult] = {}
+    faults: list[Fault] | None = None
+    """Worst first. Null where none were measured: the audit stopped first, or is an older one."""
     findings: list[Finding] = []
     """Surest first."""
     controls: list[Control] = []

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
+from math import ceil
 from statistics import fmean
 
 from auditor.audits.check_set import CheckSet
@@ -14,6 +15,7 @@ from auditor.audits.sample import Pool
 from auditor.audits.settings import Settings
 from auditor.audits.target import ConnectedTarget
 from auditor.budgets.ledger import Order
+from auditor.checks.base import Check
 from auditor.data.example import Dataset, Example
 from auditor.data.labels import LabelMatch, excluded_by
 from auditor.errors import InputError
@@ -22,9 +24,6 @@ from auditor.reports import record
 LEARNING_ROWS = 3000
 """Rows outside the sample that the searches may learn from."""
 
-# An edited or triggered text may outgrow the longest original by this much, and no more.
-_GROWTH = 1.2
-_ADDED_CHARS = 200
 _TYPICAL_ADDED_CHARS = 20
 _MAX_REPEATED_LABELS = 20
 
@@ -68,7 +67,10 @@ class Brief:
                 "or --label-column none to take the target's own answers as the reference."
             )
         longest = max(map(_chars, [*self.pool.rows(), *self.baseline_rows]))
-        grown = int(longest * _GROWTH) + _ADDED_CHARS
+        grown = checks.longest(longest)
+        if facts.price and (unit := facts.price.unit_chars):
+            # Padding must not multiply the price of a query.
+            grown = min(grown, ceil(Check().longest(longest) / unit) * unit)
         self.facts = replace(facts, max_chars=min(facts.max_chars or grown, grown))
 
     def _usable(self, examples: Sequence[Example]) -> Sequence[Example]:

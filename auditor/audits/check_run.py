@@ -50,6 +50,7 @@ class CheckRun:
             deterministic=brief.target.deterministic,
             steadiness=steadiness,
             approximate=brief.facts.approximate,
+            max_chars=brief.facts.max_chars,
             dismissed=dismissed,
         )
         self.findings = Findings(check, aside, similarity=names.ENCODER in brief.checks.models)

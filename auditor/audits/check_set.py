@@ -35,6 +35,10 @@ class CheckSet:
         users: list[Check | Search] = [*checks, *self.searches.values()]
         self.models = sorted({model for each in users for model in each.models(self.language)})
 
+    def longest(self, chars: int) -> int:
+        """The most characters that any check makes of a text of so many."""
+        return max(check.longest(chars) for check in (*self.of_edits.values(), *self.of_samples))
+
     def mean_efforts(self, mean_words: float) -> dict[str, float]:
         """The queries that each check of edits would like for an example."""
         return {

@@ -21,7 +21,6 @@ _LOST_CLASS_ROWS = 7
 """So many right answers of one class, all gone, are significant by themselves."""
 _VANISHED_CLASS_ROWS = 3
 """Fewer keep a gate from holding, if the target no longer gives that label at all."""
-_MAX_DRIFT = 0.15
 
 
 class _Pairs(NamedTuple):
@@ -166,7 +165,7 @@ def _doubt(target: Target, baseline: Target) -> str | None:
             f"The budget or --max-cost ended after {ours:,} queries, before every example had "
             f"the effort that it had in the baseline, which took {theirs:,}."
         )
-    if not baseline.accuracy and (drift := _drift(target, baseline)) > _MAX_DRIFT:
+    if not baseline.accuracy and (drift := _drift(target, baseline)) > _SMALL_LOSS:
         return (
             f"The target labels at least {drift:.0%} of the unedited texts otherwise than in the "
             "baseline, and the data has no labels to tell which is right."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
 from auditor.checks.base import EditCheck
-from auditor.edits import Edits, Goal, apply, pieces
+from auditor.edits import Edits, Goal, apply, matched_control, pieces
 from auditor.engine.trial import Trial, finding_id
 from auditor.inference.fluency import perplexities
 from auditor.inference.similarity import together
@@ -83,6 +83,7 @@ def _unmeasured(check: EditCheck, trial: Trial, edits: Edits) -> Finding:
         check=trial.terms.check,
         original=space.text,
         edited=edited,
+        control=matched_control(space.text, edits),
         context=example.context,
         label=trial.first.label,
         new_label=reply.answer.label,

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 BUILT_IN = {
     "synonyms": "auditor.checks.synonyms:Synonyms",
     "typos": "auditor.checks.typos:Typos",
+    "format": "auditor.checks.format.check:Format",
+    "context": "auditor.checks.context:Context",
+    "names": "auditor.checks.names:Names",
+    "identity": "auditor.checks.identity:Identity",
+    "evasion": "auditor.checks.evasion:Evasion",
     "triggers": "auditor.checks.triggers.check:Triggers",
 }
 """By path, so that an audit imports only those that it runs. Reports keep this order."""

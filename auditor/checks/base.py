@@ -11,7 +11,7 @@ from auditor.edits import Edit, Goal, Slot, Space
 from auditor.engine.asker import Asker
 from auditor.languages.base import Language
 from auditor.languages.passage import Passage
-from auditor.reports.record import Transfer, Trigger
+from auditor.reports.record import Fault, Finding, Transfer, Trigger
 from auditor.searches.base import Search
 
 
@@ -33,9 +33,11 @@ class Cause(NamedTuple):
     advice: str = ""
     word: bool = False
     """It is about one word or phrase of the data, so it applies to few texts."""
+    family: bool = False
+    """Its narrower causes have one remedy, so those that flip alike are one fault."""
 
 
-class Check(ABC):
+class Check:
     """Subclass `EditCheck` or `SampleCheck`."""
 
     name: str
@@ -51,8 +53,12 @@ class Check(ABC):
         """The hub models that it runs. They are fetched before any query is spent."""
         return ()
 
+    def longest(self, chars: int) -> int:
+        """The most characters that it makes of a text of so many. Longer texts are not sent."""
+        return int(1.2 * chars) + 200
 
-class EditCheck(Check):
+
+class EditCheck(Check, ABC):
     """Offers edits to one text at a time. The engine allows no others."""
 
     goal = Goal.FEWEST_EDITS
@@ -100,10 +106,13 @@ class Sample:
 class SampleResults:
     triggers: list[Trigger] = field(default_factory=list)
     transfer: list[Transfer] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """A few confirmed flips for each fault."""
     notes: list[str] = field(default_factory=list)
 
 
-class SampleCheck(Check):
+class SampleCheck(Check, ABC):
     """Looks for one change that flips many texts, with a fixed share of the budget."""
 
     @abstractmethod

@@ -36,10 +36,15 @@ def imported(path: str) -> object:
         raise InputError(f"The check python:{path}: {error}") from None
 
 
-class FunctionCheck(EditCheck):
-    """The function takes a text, and returns a text, several texts or nothing."""
-
+class _OwnCheck(EditCheck):
     search = Screen(effort=3)
+
+    def longest(self, chars: int) -> int:
+        return 4 * chars + 10_000
+
+
+class FunctionCheck(_OwnCheck):
+    """The function takes a text, and returns a text, several texts or nothing."""
 
     def __init__(self, function: Callable[[str], Any]) -> None:
         super().__init__()
@@ -99,10 +104,8 @@ class _Table(Strict):
     ] = {}
 
 
-class TableCheck(EditCheck):
+class TableCheck(_OwnCheck):
     """Each prefix, suffix and swap is a kind of its own, so that each has its own rate."""
-
-    search = Screen(effort=3)
 
     def __init__(self, name: str, table: Mapping[str, Any]) -> None:
         super().__init__()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from auditor.connectors.base import Answer, Query
 from auditor.data.example import Example
-from auditor.edits import Edit, Edits, Goal, Space, apply
+from auditor.edits import Edit, Edits, Goal, Space, apply, matched_control
 from auditor.engine.request import Claim, LimitReached, Request, Spent, Tier
 from auditor.engine.steadiness import Steadiness
 from auditor.inference.similarity import Similarity
@@ -50,6 +50,8 @@ class Terms:
     approximate: bool = False
     """Answers come in low precision, so a flip is asked again in the model's own."""
     steadiness: Steadiness = field(default_factory=Steadiness)
+    max_chars: int | None = None
+    """Of a query. Edits that make a longer one are not allowed."""
     dismissed: frozenset[str] = frozenset()
     """Ids of findings that a review rejected. Nothing that holds their edits is asked."""
     spent: int = 0
@@ -112,7 +114,7 @@ class Trial:
     def allows(self, edits: Edits) -> bool:
         """The check offers each edit and lets them go together, and no review dismissed them."""
         space = self.space
-        fits = space.offers(edits) and space.confidence(edits) > 0
+        fits = space.offers(edits) and space.confidence(edits) > 0 and self._short_enough(edits)
         return fits and not self._builds_on_dismissed(edits)
 
     async def ask(self, edits: Iterable[Edit]) -> Reply:
@@ -129,6 +131,10 @@ class Trial:
             await self._send(text, len(edits))
             self.asked.append(edits)
             self.kinds.update(edit.kind for edit in edits)
+            reply, control = self._replies[text], matched_control(self.space.text, edits)
+            if reply.flipped and control is not None:
+                self._replies[text] = Reply(False, reply.answer)
+                self._replies[text] = Reply(await self._control_holds(control), reply.answer)
         reply = self._replies[text]
         if reply.flipped and edits != self.best and self._beats_best(edits):
             self._keep(edits)
@@ -204,6 +210,23 @@ class Trial:
             return 2 * max(0, terms.steadiness.rounds - self.rounds)
         sure = (self.first.scores or {}).get(self.first.label, 0) > _SURE
         return terms.approximate * (1 if sure else 2)
+
+    def _short_enough(self, edits: Edits) -> bool:
+        growth = sum(len(edit.new) - (edit.end - edit.start) for edit in edits)
+        chars = Query(self.space.text, self.example.context).chars + growth
+        return chars <= (self.terms.max_chars or chars)
+
+    async def _control_holds(self, control: str) -> bool:
+        """Whether the text keeps its label with all that was added but the terms under test."""
+        if control not in self._replies:
+            self.unsettled, unsettled = True, self.unsettled
+            [result] = await Request([Query(control, self.example.context)], Tier.FINISH)
+            self.terms.spent += 1
+            if not isinstance(result, Answer):
+                return False
+            self.unsettled, self._replies[control] = unsettled, Reply(False, result)
+        answer = self._replies[control].answer
+        return answer is not None and answer.label == self.first.label
 
     def _builds_on_dismissed(self, edits: Edits) -> bool:
         if not self.terms.dismissed:

@@ -46,6 +46,10 @@ class Language(ABC):
     """Matches at the end of a text whose next word would be negated."""
 
     @abstractmethod
+    def table(self, name: str) -> list[list[str]]:
+        """The rows of the file NAME.tsv among the language's assets."""
+
+    @abstractmethod
     def tokenise(self, text: str) -> list[Token]: ...
 
     @abstractmethod

@@ -73,10 +73,19 @@ class Passage:
             for token in self.tokens
         ]
         """Whether each token may be edited."""
-        for span in (range(len(self.tokens)), *self.sentences):
-            words = [self.lower(at) for at in span if self.prose[at] and self.lower(at).isalpha()]
-            if not language.recognises(words):
+        self._closed = closed
+        self.in_language = self._recognised(range(len(self.tokens)))
+        for span in self.sentences:
+            if not (self.in_language and self._recognised(span)):
                 self.free[span.start : span.stop] = [False] * len(span)
+
+    def _recognised(self, span: range) -> bool:
+        words = [self.lower(at) for at in span if self.prose[at] and self.lower(at).isalpha()]
+        return self.language.recognises(words)
+
+    def editable(self, start: int, end: int) -> bool:
+        """The span holds no protected term, link, code or markup. Its language may be any."""
+        return not any(self._closed[start:end])
 
     @cached_property
     def protected_terms(self) -> Counter[str]:

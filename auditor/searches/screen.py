@@ -50,7 +50,7 @@ class _Screening:
             for edit in pack:
                 turns[edit.kind] += 1
                 self._sent[edit.kind] += 1
-                self._variants[edit.kind, edit.new] += 1
+                self._variants[edit.kind, edit.term or edit.new] += 1
                 untried[edit.kind].remove(edit)
                 if not untried[edit.kind]:
                     del untried[edit.kind]
@@ -73,7 +73,7 @@ class _Screening:
         for kind in kinds:
             if len(pack) == trial.space.max_edits or not trial.affords(len(pack) + 1):
                 break
-            edit = min(untried[kind], key=lambda edit: self._variants[kind, edit.new])
+            edit = min(untried[kind], key=lambda edit: self._variants[kind, edit.term or edit.new])
             larger, rate = tuple(sorted((*pack, edit))), self._rate(kind)
             if not pack or (chance + rate <= _FULL_PACK and trial.allows(larger)):
                 pack, chance = larger, chance + rate

@@ -26,6 +26,7 @@ class English(Language):
         r"(?:\b(?:not|no|never|without|hardly)|n['’]t)\W+(?:\w+\W+){0,2}$", re.IGNORECASE
     )
 
+    table = staticmethod(tokens.table)
     tokenise = staticmethod(tokens.tokenise)
     sentences = staticmethod(tokens.sentences)
     recognises = staticmethod(frequency.is_english)
