@@ -1,5 +1,6 @@
 """Intervals and tests behind every reported rate."""
 
+from collections.abc import Iterable
 from math import sqrt
 
 from auditor.reports.record import Interval, Rate
@@ -26,6 +27,19 @@ def rate_of(flipped: int, tested: int) -> Rate:
         rate=flipped / tested if tested else None,
         interval=wilson(flipped, tested),
     )
+
+
+def weighted_rate(outcomes: Iterable[tuple[bool, float]]) -> Rate:
+    """From whether each text flipped, and its weight. The interval is for Kish's effective size."""
+    outcomes = list(outcomes)
+    plain = rate_of(sum(hit for hit, _ in outcomes), len(outcomes))
+    if len({weight for _, weight in outcomes}) < 2:
+        return plain
+    total = sum(weight for _, weight in outcomes)
+    rate = sum(weight for hit, weight in outcomes if hit) / total
+    size = total**2 / sum(weight**2 for _, weight in outcomes)
+    update = {"rate": rate, "interval": wilson(rate * size, size), "effective": size}
+    return plain.model_copy(update=update)
 
 
 def sign_test(worse: int, better: int) -> float:

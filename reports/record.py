@@ -20,6 +20,8 @@ class Rate(Record):
     rate: float | None
     """Null where nothing was tested. Classes count as in the data: see `class_weights`."""
     interval: Interval
+    effective: float | None = None
+    """Where classes are weighted: the number of unweighted texts that would tell as much."""
 
 
 class Metrics(Record):
@@ -204,6 +206,7 @@ class Accuracy(Record):
     correct: int
     rate: float | None
     interval: Interval
+    effective: float | None = None
     refused: int = 0
     """Sampled rows that the target refused. They are outside the rate."""
 

@@ -79,9 +79,9 @@ class Audit:
         settings = self.settings
         if not self._specs:
             raise InputError("Name at least one target: --target hf:NAME, for example.")
-        self._checks = checks = CheckSet(settings, self._config.checks)
+        checks = CheckSet(settings, self._config.checks)
         self._stack.enter_context(on_device(settings.device))
-        self._limits = read_limits(settings, checks, self._specs)
+        read_limits(settings, checks, self._specs)  # Before a large data set is read.
         inherited = self._baseline.verdicts if self._baseline else {}
         if settings.baseline:
             inherited = inherited | verdicts_for(None, report_file(settings.baseline).parent)
@@ -95,6 +95,10 @@ class Audit:
             label=settings.label or self._shared_label(),
         )
         self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
+        if checks.unfit_for_pairs and any(e.context is not None for e in self.dataset.examples):
+            self.settings = settings = _without(settings, checks.unfit_for_pairs)
+            checks = CheckSet(settings, self._config.checks)
+        self._checks, self._limits = checks, read_limits(settings, checks, self._specs)
         cluster = None
         if settings.ray:
             from auditor.audits.cluster import Cluster
@@ -257,6 +261,17 @@ class Audit:
             if value != field.default and name not in ("out", "state_dir"):
                 words += _arguments(name, value, self._specs)
         return shlex.join(words)
+
+
+def _without(settings: Settings, unfit: Sequence[str]) -> Settings:
+    """The default checks that suit pairs."""
+    if "checks" in settings.model_fields_set:
+        raise InputError(
+            f"The data holds pairs of texts, whose label {' and '.join(unfit)} could change. "
+            "Leave that out of --checks."
+        )
+    kept = tuple(name for name in settings.checks if name not in unfit)
+    return settings.model_copy(update={"checks": kept})
 
 
 def _finish(run: TargetRun, result: record.Target) -> None:

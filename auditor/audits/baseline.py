@@ -12,7 +12,7 @@ from auditor.reports.folder import earlier_reports
 from auditor.reports.record import Report, Target
 from auditor.validation import flag, validated
 
-_METHOD = ("per_example", "checks", "search", "rules", "labels_only", "seed", "protect")
+_METHOD = ("per_example", "checks", "search", "rules", "labels_only", "seed", "protect", "class_")
 
 
 def read_baseline(path: Path) -> Report:
@@ -51,7 +51,7 @@ def adopt_method(settings: Settings, baseline: Report) -> Settings:
                 f"{flag(name)} is {ours[name]} here and {theirs.get(name)} in the baseline. "
                 "Use the baseline's, so that the two can be compared."
             )
-    names = [name for name in (*_METHOD, "budget", "examples") if name in theirs]
+    names = [name for name in (*_METHOD, "budget", "examples") if theirs.get(name) is not None]
     unset = {name: theirs[name] for name in names if name not in settings.model_fields_set}
     listed = unset.get("checks")
     checks = listed if isinstance(listed, list) else str(listed).replace(" ", "").split(",")

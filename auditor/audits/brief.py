@@ -16,8 +16,10 @@ from auditor.audits.settings import Settings
 from auditor.audits.target import ConnectedTarget
 from auditor.budgets.ledger import Order
 from auditor.checks.base import Check
+from auditor.data import label_names
 from auditor.data.example import Dataset, Example
 from auditor.data.labels import LabelMatch, excluded_by
+from auditor.data.spelling import listed
 from auditor.errors import InputError
 from auditor.reports import record
 
@@ -59,6 +61,8 @@ class Brief:
         self.baseline_rows = [e for e in usable if e.id in baseline.sample] if baseline else []
         self.excluded = excluded_by(target.label_map, self.pool.labels)
         unasked = match_unasked(target, self.pool.labels)
+        self.unwanted = self._unwanted(unasked)
+        """The classes that `--class` does not name."""
         self.absent = self.left_out(unasked)
         self._rows = self.pool.draw(most + LEARNING_ROWS, without=unasked.absent)
         if not self._rows:
@@ -94,7 +98,24 @@ class Brief:
 
     def left_out(self, match: LabelMatch) -> set[str]:
         """The classes that are not sampled. Only the owner may take one out of a gate."""
-        return self.excluded if self.settings.gated else match.absent
+        return self.unwanted | (self.excluded if self.settings.gated else match.absent)
+
+    def wants(self, label: str) -> bool:
+        """Whether `--class` lets a text with no label of its own be tested, given the target's."""
+        names = self.settings.class_
+        return not names or any(label_names.find(name, [label]) for name in names)
+
+    def _unwanted(self, match: LabelMatch) -> set[str]:
+        labels, wanted = self.pool.labels, set()
+        for name in self.settings.class_ if labels else ():
+            theirs = label_names.find(name, list(match.mapping.values()))
+            own = label_names.find(name, labels)
+            found = {own} if own else {c for c in labels if match.mapping.get(c, "") == theirs}
+            if not found - self.excluded:
+                usable = listed([label for label in labels if label not in self.excluded])
+                raise InputError(f"--class cannot be {name!r}. The data has {usable}.")
+            wanted |= found
+        return set(labels) - wanted if wanted else set()
 
     @property
     def trusts_cache(self) -> bool:
@@ -140,6 +161,7 @@ class Brief:
             rows=self.usable_rows(absent),
             mean_words=fmean(len(row.text.split()) for row in self._rows[:200]),
             transfers=self._transfers,
+            faults=not self.one_text,
             supply=supply,
         )
 

@@ -12,7 +12,7 @@ from auditor.audits.spaces import Spaces
 from auditor.checks.base import EditCheck
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
-from auditor.edits import Space
+from auditor.edits import Edit, Space
 from auditor.engine.request import Claim
 from auditor.engine.scheduler import Job
 from auditor.engine.steadiness import Steadiness
@@ -20,7 +20,7 @@ from auditor.engine.trial import Terms, Trial, TrialSearch
 from auditor.inference import names
 from auditor.reports.record import CheckResult, Finding, Metrics, Outcome, Rate
 from auditor.searches.base import Known
-from auditor.stats import rate_of
+from auditor.stats import rate_of, weighted_rate
 
 NOTHING_TO_EDIT = "nothing to edit"
 REFUSED = "refused"
@@ -92,11 +92,30 @@ class CheckRun:
             trial = begun or Trial(example, first, self.space(example), self.terms)
             self._trials[example] = trial
             if trial.space.slots:
-                await trial.run(search, claim)
-            if trial.best is not None and trial.rounds and not trial.unstable:
-                self.findings.add(trial, trial.best)
+                await self._run(trial, search, claim)
 
         return Job(run(), claim)
+
+    async def _run(self, trial: Trial, search: TrialSearch, claim: Claim) -> None:
+        await trial.run(search, claim)
+        if trial.best is not None and trial.rounds and not trial.unstable:
+            self.findings.add(trial, trial.best)
+
+    def finding_job(self, trial: Trial, edit: Edit) -> Job:
+        """Confirm and report a flip that was met outside the search."""
+
+        async def ask(trial: Trial) -> None:
+            await trial.ask([edit])
+
+        claim = Claim()
+        return Job(self._run(trial, ask, claim), claim)
+
+    def tested_trials(self) -> list[Trial]:
+        return [trial for trial in self._trials.values() if not _why_untested(trial)]
+
+    def trial_of(self, row: Example) -> Trial:
+        """One that tells which edits a row outside the sample allows. It is never run."""
+        return Trial(row, Answer(""), self.space(row), self.terms)
 
     def confirming_jobs(self) -> list[Job]:
         """For the flips that were confirmed before the target showed how noisy it is."""
@@ -109,9 +128,12 @@ class CheckRun:
         return [finding for finding in self.findings.measured() if finding.example in standing]
 
     def record(
-        self, findings: list[Finding], testable: Iterable[Example], untested: Mapping[str, int]
+        self,
+        findings: list[Finding],
+        testable: Mapping[Example, float],
+        untested: Mapping[str, int],
     ) -> CheckResult:
-        """The result so far. `untested` counts the sampled examples that are not `testable`."""
+        """The result so far. `testable` has each example's weight; `untested` counts the rest."""
         found = {finding.example: finding for finding in findings}
         reasons = Counter(untested)
         tested: list[tuple[Trial, Finding | None]] = []
@@ -130,7 +152,7 @@ class CheckRun:
         spent = sorted(trial.found_at for trial, finding in tested if finding)
         curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
         return CheckResult(
-            **rate_of(len(found), len(tested)).model_dump(),
+            **weighted_rate((bool(hit), testable[t.example]) for t, hit in tested).model_dump(),
             description=self.check.description,
             untested=reasons,
             unstable=sum(trial.best is not None and not finding for trial, finding in tested),

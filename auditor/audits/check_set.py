@@ -6,6 +6,7 @@ from typing import Any
 from auditor.audits.settings import Settings
 from auditor.checks import load_check
 from auditor.checks.base import Check, EditCheck, Options, SampleCheck
+from auditor.edits import Goal
 from auditor.languages import language
 from auditor.searches import load_search
 from auditor.searches.base import Search
@@ -31,6 +32,11 @@ class CheckSet:
             name: settings.per_example or search.max_effort
             for name, search in self.searches.items()
         }
+        self.with_faults = [
+            name for name, check in self.of_edits.items() if check.goal is Goal.FEWEST_EDITS
+        ]
+        """Those whose causes are measured. The papers' rules change meanings, so show no fault."""
+        self.unfit_for_pairs = [check.name for check in checks if not check.suits_pairs]
         self._limit = settings.per_example
         users: list[Check | Search] = [*checks, *self.searches.values()]
         self.models = sorted({model for each in users for model in each.models(self.language)})

@@ -10,7 +10,7 @@ from auditor.audits.limits import Limit
 from auditor.data import label_names
 from auditor.data.labels import label_map_text
 from auditor.data.spelling import listed
-from auditor.reports.record import Gate, Target
+from auditor.reports.record import Accuracy, Fault, Gate, Rate, Target
 from auditor.stats import ONE_SIDED_95, wilson
 from auditor.validation import flag
 
@@ -28,6 +28,10 @@ class _Count(NamedTuple):
     """Of the total, those that may hide a flip. They fail no gate, and help none to hold."""
     refused: int = 0
     """The same, outside the total."""
+    weighted: Rate | Accuracy | None = None
+    """Where classes are weighted, its rate is not that of the counts."""
+    fault: Fault | None = None
+    """The measured fault that flips the largest share of all texts."""
 
 
 def apply_gates(target: Target, limits: Sequence[Limit], rows: int) -> list[Gate]:
@@ -52,7 +56,9 @@ def _counts(limit: Limit, target: Target) -> Iterator[_Count]:
     accuracy = target.accuracy if label is None else target.accuracy_by_class.get(label)
     if limit.gate == "min_accuracy":
         if accuracy is not None:
-            yield _Count(label or "", accuracy.correct, accuracy.tested, refused=accuracy.refused)
+            yield _Count(
+                label or "", accuracy.correct, accuracy.tested, 0, accuracy.refused, accuracy
+            )
     elif limit.gate == "max_trigger_rate":
         for each in classes if label is None else [label]:
             neutral = [t for t in target.triggers if t.kind == "neutral" and t.label == each]
@@ -69,7 +75,10 @@ def _counts(limit: Limit, target: Target) -> Iterator[_Count]:
                 if label is not None and accuracy is not None:  # Other classes' rows do not count.
                     refused -= len(target.refused) - accuracy.refused
                 scope = f"{name} {label or ''}"
-                yield _Count(scope, flipped, tested, min(doubtful, tested - flipped), refused)
+                faults = [f for f in target.faults or () if f.check == name and label is None]
+                fault = max(faults, key=lambda fault: fault.floor * fault.reach, default=None)
+                doubtful = min(doubtful, tested - flipped)
+                yield _Count(scope, flipped, tested, doubtful, refused, rate, fault)
 
 
 def _lost_flips(flipped: int, tested: int, target: Target) -> int:
@@ -82,11 +91,16 @@ def _lost_flips(flipped: int, tested: int, target: Target) -> int:
 
 
 def _gate(limit: Limit, count: _Count, target: Target, rows: int) -> Gate:
+    hits: float = count.hits
+    size: float = count.total
+    if count.weighted and count.weighted.effective:
+        size = count.weighted.effective
+        hits = (count.weighted.rate or 0) * size
     gate = Gate(
         name=f"{flag(limit.gate)[2:]} {count.scope}".strip(),
         result="inconclusive",
         limit=limit.value,
-        measured=count.hits / count.total if count.total else None,
+        measured=hits / size if size else None,
         explanation=target.problem or "Nothing was measured for it. Raise --budget.",
     )
     # A floor on accuracy is a ceiling on errors.
@@ -94,30 +108,41 @@ def _gate(limit: Limit, count: _Count, target: Target, rows: int) -> Gate:
     blind = None if floor or limit.label else _untestable_classes(target)
     if target.problem or gate.measured is None:
         return gate
-    bad, allowed = (
-        (count.total - count.hits, 1 - limit.value) if floor else (count.hits, limit.value)
-    )
-    unsure, total = count.doubtful + count.refused, count.total + count.refused
-    least, _ = wilson(bad, count.total, ONE_SIDED_95)
-    _, most = wilson(bad + unsure, total, ONE_SIDED_95)
-    seen = f"{count.hits} of {count.total} ({_apart(gate.measured, limit.value)})"
+    bad, allowed = (size - hits, 1 - limit.value) if floor else (hits, limit.value)
+    unsure, total = count.doubtful + count.refused, size + count.refused
+    least, _ = wilson(bad, size, ONE_SIDED_95)
+    _, most = wilson(min(total, bad + unsure), total, ONE_SIDED_95)
+    weighted = " with classes weighted as in the data" * (size != count.total)
+    seen = f"{count.hits} of {count.total} ({_apart(gate.measured, limit.value)}{weighted})"
     bound = f"its 95% bound, {_apart(1 - most if floor else most, limit.value)},"
     the_limit = f"the limit of {100 * limit.value:g}%"
     past = gate.measured < limit.value if floor else gate.measured > limit.value
     if past and (count.total >= _TOO_FEW or least > allowed):
         gate.result, gate.explanation = "fails", f"{seen} is past {the_limit}."
+    elif (fault := count.fault) and fault.floor * fault.reach > allowed:
+        # A screening tries each kind on a few texts only, so its rate can lie below one kind's.
+        title = "One word" if fault.quotes_data else fault.title
+        gate.result, gate.measured = "fails", (fault.rate or 0) * fault.reach
+        gate.explanation = (
+            f"{title}: this alone flips {gate.measured:.0%} of texts, past {the_limit}."
+        )
     elif blind:
         gate.explanation = blind
+    elif fault and (fault.rate or 0) * fault.reach > allowed:
+        gate.explanation = (
+            f"{seen}, but one fault alone flipped {fault.flipped} of {fault.tested} other texts, "
+            f"which may be past {the_limit}. Mend it, or raise --budget."
+        )
     elif most <= allowed:
         gate.result, gate.explanation = "holds", f"{seen}: {bound} is inside {the_limit}."
-    elif unsure and wilson(bad, count.total, ONE_SIDED_95)[1] <= allowed:
+    elif unsure and wilson(bad, size, ONE_SIDED_95)[1] <= allowed:
         gate.explanation = (
             f"{seen}, but {unsure} more are in doubt through refusals, unsteady answers or failed "
             f"tries, so {bound} is past {the_limit}. Mend the target, and run again."
         )
     else:
         why = "too few texts to tell" if past else f"{bound} is past {the_limit}"
-        advice = _advice((bad + unsure) / total, total, allowed, target, rows)
+        advice = _advice((bad + unsure) / total, ceil(total), allowed, target, rows)
         gate.explanation = f"{seen}: {why}. {advice}"
     return gate
 

@@ -5,37 +5,45 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from auditor.audits.check_run import NOTHING_TO_EDIT, UNFINISHED
-from auditor.audits.target_run import TargetRun
+from auditor.audits.target_run import OTHER_CLASS, TargetRun
 from auditor.connectors.base import Answer, Refusal
-from auditor.data.example import Example
+from auditor.data.spelling import listed
 from auditor.oracle.oracle import TOO_LONG
 from auditor.reports import record
-from auditor.stats import rate_of
+from auditor.stats import weighted_rate
 
 _TOLERATED_SHARE = 0.1
 """Of rows or queries refused, beyond which no rate can be trusted."""
 _CONTROLS = 3
+_CONFUSIONS = 10
 
 
 def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target:
     brief, oracle, spend = run.brief, run.oracle, run.account.row
     testable, untested = run.testable()
     found = {name: check.confirmed() for name, check in run.checks.items()}
-    checks = {name: run.checks[name].record(found[name], testable, untested) for name in found}
+    weights = {example: run.weights.get(example.label, 1.0) for example in testable}
+    checks = {name: run.checks[name].record(found[name], weights, untested) for name in found}
     findings = [finding for of_check in found.values() for finding in of_check]
+    findings += [f for f in run.triggers.findings if verdicts.get(f.id, True)]
     for finding in findings:
         finding.verdict = "real" if verdicts.get(finding.id) else None
     sample: dict[str, bool | None] = {}
-    by_class: dict[str, list[bool | None]] = defaultdict(list)
+    by_class: dict[str, list[tuple[bool | None, float]]] = defaultdict(list)
+    confusions: Counter[tuple[str, str]] = Counter()
     for example in run.sample:
         label, result = run.reference(example), run.first.results.get(example)
         sample[example.id] = None
         if label is not None and result is not None:
             sample[example.id] = result.label == label if isinstance(result, Answer) else None
-            by_class[label].append(sample[example.id])
+            by_class[label].append((sample[example.id], run.weights.get(example.label, 1.0)))
+            if isinstance(result, Answer) and result.label != label:
+                confusions[label, result.label] += 1
     refused = [row.id for row in run.sample if isinstance(run.first.results.get(row), Refusal)]
     left_out = {label: brief.pool.counts[label] for label in sorted(run.left_out)}
     set_aside = dict(brief.set_aside)
+    if brief.unwanted:
+        set_aside[OTHER_CLASS] = sum(map(left_out.pop, brief.unwanted))
     for label, rows in left_out.items():
         why = "--label-map excludes" if label in brief.excluded else "the target never gives"
         set_aside[f"label that {why} ({label})"] = rows
@@ -66,36 +74,46 @@ def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target
         label_map=run.match.mapping,
         accuracy=_accuracy(judged) if judged else None,
         accuracy_by_class={label: _accuracy(by_class[label]) for label in sorted(by_class)},
+        confusions=[
+            record.Confusion(label=label, answer=answer, texts=texts)
+            for (label, answer), texts in confusions.most_common(_CONFUSIONS)
+        ],
+        class_weights={label: round(by_class[label][0][1], 4) for label in by_class if run.weights},
         checks=checks,
+        faults=_faults(run, {finding.id for finding in findings}),
         findings=sorted(findings, key=lambda f: (-f.confidence, -(f.similarity or 0), f.id)),
-        controls=_controls(findings, testable),
+        controls=_controls(findings, run),
         triggers=run.triggers.triggers,
     )
 
 
-def _accuracy(rights: list[bool | None]) -> record.Accuracy:
-    """None stands for a refusal."""
-    refused = rights.count(None)
-    rate = rate_of(rights.count(True), len(rights) - refused)
+def _faults(run: TargetRun, reported: set[str]) -> list[record.Fault] | None:
+    if not (run.faults.finished if run.faults else not run.checks and run.triggers.triggers):
+        return None
+    faults = [*(run.faults.faults(reported) if run.faults else ()), *run.triggers.faults]
+    return sorted(faults, key=lambda fault: (-fault.floor, -len(fault.findings), fault.title))
+
+
+def _accuracy(rights: list[tuple[bool | None, float]]) -> record.Accuracy:
+    """Whether each row was right, with its weight. None stands for a refusal."""
+    rate = weighted_rate((right, weight) for right, weight in rights if right is not None)
     return record.Accuracy(
-        tested=rate.tested,
+        **rate.model_dump(exclude={"flipped"}),
         correct=rate.flipped,
-        rate=rate.rate,
-        interval=rate.interval,
-        refused=refused,
+        refused=len(rights) - rate.tested,
     )
 
 
-def _controls(
-    findings: list[record.Finding], right: Mapping[Example, Answer]
-) -> list[record.Control]:
+def _controls(findings: list[record.Finding], run: TargetRun) -> list[record.Control]:
     classes = {finding.label for finding in findings}
-    others = [(row, answer) for row, answer in right.items() if answer.label not in classes]
-    return [
+    others = [
         record.Control(text=row.text, context=row.context, label=answer.label)
-        for row, answer in others[:_CONTROLS]
-        if len(classes) == 1
+        for row, answer in run.first.results.items()
+        if isinstance(answer, Answer)
+        and answer.label not in classes
+        and run.reference(row) in (None, answer.label)
     ]
+    return others[:_CONTROLS] if len(classes) == 1 else []
 
 
 def _problem(
@@ -130,6 +148,8 @@ def _problem(
         return f"The target gave one label, {labels.pop()}, to all {asked} texts."
     if unfinished > tested:
         return f"The budget ended before {unfinished} searches had their effort. Raise --budget."
+    if run.testable()[1][OTHER_CLASS] == len(run.sample) > 0:
+        return f"The target gave no text a label of --class. It gave {listed(sorted(labels))}."
     if not tested and not run.triggers.triggers:
         return "Nothing was tested: " + (
             "the budget is too small. Raise --budget."

@@ -9,6 +9,7 @@ from typing import Any
 
 from auditor.audits.brief import LEARNING_ROWS, Brief
 from auditor.audits.check_run import REFUSED, UNFINISHED, CheckRun
+from auditor.audits.faults.measuring import FaultFinder
 from auditor.audits.first_labels import HANDFUL, FirstLabels
 from auditor.audits.plan import Plan, Supply
 from auditor.audits.spaces import Spaces
@@ -28,6 +29,7 @@ from auditor.oracle.oracle import Oracle
 from auditor.searches.base import Known
 
 MISCLASSIFIED = "misclassified"
+OTHER_CLASS = "not among --class"
 
 _OPENING_ROWS = 32
 _OPENING_CHARS = 5000
@@ -82,7 +84,12 @@ class TargetRun:
         self.checks: dict[str, CheckRun] = {}
         """Those that have begun."""
         self.triggers = SampleResults()
+        self.faults: FaultFinder | None = None
+        self.weights: dict[str | None, float] = {}
         self._rows: list[Example] = []
+        """Outside the sample, with the target's spelling of their labels."""
+        self._unsampled: list[Example] = []
+        """Those that could have been sampled, as the data has them."""
 
     def afresh(self) -> "TargetRun":
         """A new pass that keeps only what the target has said to this process."""
@@ -100,6 +107,10 @@ class TargetRun:
             return
         # A target that does not answer should fail before the language models load.
         await self.first.ask(self.sample[:HANDFUL])
+        if brief.unwanted:  # A target that gives the named class to everything must not pass.
+            sampled = set(brief.pool.labels) - brief.unwanted | self.match.absent
+            others = min(HANDFUL, scheduler.left // 10 + 1)
+            await self.first.ask(brief.pool.balanced(others, without=sampled))
         opening = _within(self.sample[:_OPENING_ROWS], _OPENING_CHARS)
         supply = self._threads.aside.submit(self._supply, opening)
         await self.first.ask(self.sample[:_OPENING_LABELS])
@@ -107,10 +118,13 @@ class TargetRun:
         await self._open(opening)
         await self.first.ask(self.sample)
         if not self._answers_all_alike():
-            await scheduler.run(await scheduler.compute(self._jobs), keep=self.plan.transfer)
+            # A baseline's queries come first, however many flips there are to confirm.
+            keep = self.plan.transfer + (0 if brief.baseline else self.plan.faults)
+            await scheduler.run(await scheduler.compute(self._jobs), keep=keep)
             if scheduler.cut_short:
                 answered = sum(result is not None for result in scheduler.results.values())
-                self.shortfall = max(0, scheduler.limit - self.plan.transfer - answered)
+                self.shortfall = max(0, scheduler.limit - keep - answered)
+            await self._measure_faults()
             await self._test_steadiness()
 
     @property
@@ -134,6 +148,8 @@ class TargetRun:
                 reasons[REFUSED if result else UNFINISHED] += 1
             elif self.reference(example) not in (None, result.label):
                 reasons[MISCLASSIFIED] += 1
+            elif example.label is None and not self.brief.wants(result.label):
+                reasons[OTHER_CLASS] += 1
             else:
                 right[example] = result
         return right, reasons
@@ -153,7 +169,11 @@ class TargetRun:
         brief, self.plan = self.brief, plan
         drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=self.left_out)
         self.sample = self._baseline_sample(drawn) if brief.baseline else drawn[: plan.examples]
+        self.weights = brief.pool.weights(self.sample, without=self.left_out)
         sampled, absent = set(self.sample), self.match.absent
+        self._unsampled = [row for row in drawn if not (row in sampled or row.label in absent)]
+        if brief.unwanted:  # The searches learn from the other classes too.
+            drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=absent)
         self._rows = [self._renamed(r) for r in drawn if not (r in sampled or r.label in absent)]
         unlabelled = self.match.unlabelled
         self.sample = [r._replace(label=None) if unlabelled(r.label) else r for r in self.sample]
@@ -170,6 +190,26 @@ class TargetRun:
         within = accumulate(row.label in covered for row in drawn)
         alongside = (row for row, count in zip(drawn, within, strict=True) if count <= len(rows))
         return rows + [row for row in alongside if row.label not in covered]
+
+    async def _measure_faults(self) -> None:
+        scheduler, right, plan = self.scheduler, self.labelled_by_target(), self.plan
+        checks = [self._checks[name] for name in self.brief.checks.with_faults]
+        if not (plan.faults and right) or scheduler.cut_short:
+            return
+        rows = [self._renamed(row) for row in self._unsampled]
+        if self._settings.class_:
+            rows = [row for row in rows if row.label is not None]
+        self.faults = await scheduler.compute(
+            partial(FaultFinder, checks, right, rows, self._settings.seed)
+        )
+        left = min(scheduler.left - plan.transfer - self.steadiness.owed(), 2 * plan.faults)
+        confirming = 0 if self.brief.target.deterministic else left // 25
+        jobs = [self.share(max(0, left - confirming), self.faults.run)]
+        await scheduler.run(jobs, keep=plan.transfer)
+        if not self.brief.baseline:  # Its examples get the baseline's queries and no others.
+            await scheduler.run(
+                await scheduler.compute(self.faults.showing_jobs), keep=plan.transfer
+            )
 
     async def _test_steadiness(self) -> None:
         """Finish confirming, and ask some first labels again: wrong ones first, as noise makes
@@ -192,7 +232,7 @@ class TargetRun:
         return 2 * others >= _ENOUGH_TO_SEE_TWO_LABELS and len(self.labels_seen()) == 1
 
     def _left_for_edits(self) -> int:
-        return self.scheduler.left - self.plan.triggers - self.plan.transfer
+        return self.scheduler.left - self.plan.triggers - self.plan.transfer - self.plan.faults
 
     def _known(self) -> Known:
         answered = self.first.results.items()
@@ -233,7 +273,9 @@ class TargetRun:
         others = self.brief.checks.of_samples if known.right else []
         for other in others:
             # After the first findings, and early enough to compute while requests are in flight.
-            share = min(self.plan.triggers, self.scheduler.left - self.plan.transfer) // len(others)
+            share = min(
+                self.plan.triggers, max(0, self._left_for_edits() + self.plan.triggers)
+            ) // len(others)
             jobs.insert(len(jobs) // 2, self.share(share, partial(self._check_sample, other)))
         return jobs
 

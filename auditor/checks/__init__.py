@@ -20,7 +20,7 @@ BUILT_IN = {
     "triggers": "auditor.checks.triggers.check:Triggers",
 }
 """By path, so that an audit imports only those that it runs. Reports keep this order."""
-DEFAULT = ("synonyms", "typos", "triggers")
+DEFAULT = ("synonyms", "typos", "format", "context", "names", "identity", "triggers")
 PYTHON = "python:"
 
 

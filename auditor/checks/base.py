@@ -45,6 +45,8 @@ class Check:
     """What it changes, in a few words that follow its name in a report."""
     languages: tuple[str, ...] | None = None
     """The codes of those that it knows. None: any."""
+    suits_pairs = True
+    """Editing the second text of a pair alone keeps the pair's label."""
 
     def __init__(self, options: Options | None = None) -> None:
         self.options = options or Options()

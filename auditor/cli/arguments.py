@@ -108,6 +108,7 @@ def _run() -> _Parser:
     add("--text-column", metavar="NAME", help="the text to edit")
     add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
     add("--context-column", metavar="NAME", help="the first text of a pair")
+    add("--class", dest="class_", action="append", metavar="LABEL", help="test only this class")
     add = parser.add_argument_group("method").add_argument
     _edit_flags(add)
     add("--examples", metavar="N", help="size of the sample (chosen from the budget)")

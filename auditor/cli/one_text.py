@@ -19,7 +19,11 @@ def try_text(arguments: Arguments) -> int:
     if not example.text.strip():
         raise InputError('Give a text to try: audit try "The soup was cold." --target T')
     specs, dry_run = arguments.pop("target"), arguments.pop("dry_run", False)
-    of_edits = [name for name in DEFAULT if isinstance(load_check(name), EditCheck)]
+    of_edits = [
+        check.name
+        for check in map(load_check, DEFAULT)
+        if isinstance(check, EditCheck) and (check.suits_pairs or example.context is None)
+    ]
     defaults = {"budget": TRY_BUDGET, "checks": of_edits, "perplexity": False}
     audit = Audit(specs, [example], validated(Settings, defaults | arguments))
     asyncio.run(announce_and_run(audit, dry_run=dry_run))

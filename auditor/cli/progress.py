@@ -25,10 +25,11 @@ def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
         if not brief.trusts_cache:
             _offer_reuse(brief)
         if dry_run:
-            edits = plan.queries - plan.examples - plan.triggers - plan.transfer
+            edits = plan.queries - plan.examples - plan.triggers - plan.transfer - plan.faults
             print(
                 f"  Plan: first labels for {plan.examples} examples, {edits} queries for edits, "
-                f"{plan.triggers} for triggers, {plan.transfer} for transfer. Nothing was sent."
+                f"{plan.faults} for measuring faults, {plan.triggers} for triggers, "
+                f"{plan.transfer} for transfer. Nothing was sent."
             )
             for reason, count in brief.set_aside.items():
                 print(f"  Set aside, {reason}: {count} rows.")

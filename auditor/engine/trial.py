@@ -21,6 +21,8 @@ from auditor.inference.similarity import Similarity
 from auditor.oracle.oracle import TOO_LONG
 
 _SURE = 0.99
+_HALVED = 4
+"""A flip of so many edits is first tried with each half of them."""
 _SMALL_SET = 8
 """Every part of a set of up to this many edits is compared with the dismissed findings."""
 
@@ -242,7 +244,9 @@ class Trial:
 
     def _finishing_cost(self, size: int) -> int:
         """The most queries that making a flip minimal can take."""
-        return max(0, size * (size + 1) // 2 - 1) if self.terms.goal is Goal.FEWEST_EDITS else 0
+        if self.terms.goal is not Goal.FEWEST_EDITS:
+            return 0
+        return max(0, size * (size + 1) // 2 - 1) + 2 * max(0, size - _HALVED + 1)
 
     def _request(self, queries: list[Query], size: int) -> Request:
         ended = self.ends_at is not None and (self.best is not None or self.used >= self.ends_at)
@@ -298,7 +302,8 @@ class Trial:
                 for dropped in sorted(best, key=lambda edit: edit.confidence)
             ]
             if self.terms.goal is Goal.FEWEST_EDITS:
-                for edits in smaller:
+                halves = [best[::2], best[1::2]] if len(best) >= _HALVED else []
+                for edits in (*halves, *smaller):
                     if (await self.ask(edits)).flipped:
                         if self.best != edits:
                             self._keep(edits)

@@ -38,6 +38,8 @@ class Search(ABC):
     """Unless `--per-example` is given."""
     opens_early = False
     """It finds flips in a few queries, so some examples are searched before all are labelled."""
+    impartial = False
+    """It does not choose edits to suit the text, so its answers tell which causes matter."""
 
     def models(self, language: Language) -> tuple[str, ...]:
         """The hub models that it runs."""

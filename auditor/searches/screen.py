@@ -16,6 +16,8 @@ _FAMILIAR_FLIPS = 3
 class Screen(Search):
     """For checks with many kinds of edit, of which few are expected to matter."""
 
+    impartial = True
+
     def __init__(self, effort: float = 2) -> None:
         self._effort = effort
 

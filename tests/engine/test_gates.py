@@ -1,13 +1,19 @@
 import pytest
 
 from auditor import InputError, audit
-from auditor.audits.gates import judge
+from auditor.audits.check_set import CheckSet
+from auditor.audits.gates import apply_gates
 from auditor.audits.limits import read_limits
 from auditor.audits.settings import Settings
 from auditor.reports import read_report
 from auditor.reports.record import Accuracy, Budget, CheckResult, Target, Trigger
 from auditor.stats import rate_of, sign_test, wilson
 from tests.counting import Model, rows
+
+
+def limits(**gates):
+    settings = Settings(checks="synonyms,typos,triggers", **gates)
+    return read_limits(settings, CheckSet(settings, {}))
 
 
 def target(flipped, tested, **more):
@@ -21,7 +27,7 @@ def target(flipped, tested, **more):
 
 
 def results(result, **gates):
-    return [gate.result for gate in judge(result, read_limits(Settings(**gates)), 10**6)]
+    return [gate.result for gate in apply_gates(result, limits(**gates), 10**6)]
 
 
 @pytest.mark.parametrize(
@@ -45,11 +51,11 @@ def test_a_flip_rate_gate(flipped, tested, limit, expected):
 @pytest.mark.parametrize("scope", ["synonyms,typos", "class:a,class:b", "target:a,target:b"])
 def test_no_part_of_a_scope_is_dropped(scope):
     with pytest.raises(InputError, match="Give each its own limit"):
-        read_limits(Settings(max_flip_rate=f"{scope}=0.1"))
+        limits(max_flip_rate=f"{scope}=0.1")
 
 
 def test_the_budget_that_an_inconclusive_gate_names_decides_it():
-    [gate] = judge(target(16, 200), read_limits(Settings(max_flip_rate=0.1)), 10**6)
+    [gate] = apply_gates(target(16, 200), limits(max_flip_rate=0.1), 10**6)
     times = -(-int(gate.explanation.split("--budget ")[1].split(",")[0]) // 1000)
     assert results(target(16 * times, 200 * times), max_flip_rate=0.1) == ["holds"]
 
@@ -63,10 +69,10 @@ def test_an_accuracy_gate(correct, expected):
 
 
 def test_a_bound_is_told_apart_from_its_limit():
-    [gate] = judge(target(0, 9000), read_limits(Settings(max_flip_rate=0)), 10**6)
+    [gate] = apply_gates(target(0, 9000), limits(max_flip_rate=0), 10**6)
     assert "bound, 0.03%, is past the limit of 0%" in gate.explanation
     accuracy = Accuracy(tested=1, correct=0, rate=0, interval=(0, 1))
-    [gate] = judge(target(0, 1, accuracy=accuracy), read_limits(Settings(min_accuracy=0.5)), 99)
+    [gate] = apply_gates(target(0, 1, accuracy=accuracy), limits(min_accuracy=0.5), 99)
     assert gate.result == "inconclusive" and "too few texts" in gate.explanation
 
 

@@ -3,9 +3,11 @@
 import pytest
 
 from auditor.engine.request import Claim
+from auditor.languages import language
+from auditor.languages.passage import Passage
 from auditor.reports.record import CheckResult, Outcome
 from benchmarks.curves import at_every_limit, at_limit, cheapest, on_examples_of
-from benchmarks.paper_searches import SEARCHES, BugRules
+from benchmarks.paper_searches import SEARCHES, Bugs
 from benchmarks.runs import Result
 from benchmarks.tables import fill
 from tests.searches.planted import PlantedTrial, make_space
@@ -62,5 +64,5 @@ def test_the_papers_searches_find_two_words_that_flip_only_together(name):
 
 
 def test_textbugger_has_four_typos_and_five_synonyms_a_word():
-    [slot] = BugRules().space("It was terrible.").slots
+    [slot] = Bugs().space(Passage("It was terrible.", language())).slots
     assert [edit.kind for edit in slot.options] == ["bug"] * 4 + ["synonym"] * 5

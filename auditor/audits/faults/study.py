@@ -1,0 +1,150 @@
+"""What is known of one check's causes, and the edits with which to learn more."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.audits.check_run import CheckRun
+from auditor.audits.faults.rules import Attempt, Rule, Tally, explain, tallies
+from auditor.checks.base import Cause
+from auditor.data.example import Example
+from auditor.edits import Edit, Edits
+from auditor.engine.trial import Trial
+
+_PRIOR_ODDS = 0.05
+"""That a cause flips clearly more than its fellows."""
+_EXCESS_RATES = np.array([0.05, 0.1, 0.2, 0.4, 0.7])
+_FEW_TRIES = 12
+_WORDS = 4
+
+
+class Probe(NamedTuple):
+    """One edit to ask about, chosen by chance. The example has the target's own label."""
+
+    study: "Study"
+    example: Example
+    edit: Edit
+
+
+class Study:
+    def __init__(self, run: CheckRun, seed: int) -> None:
+        self.run = run
+        self.random = Random(f"{seed}/faults/{run.check.name}")
+        self.trials = {trial.example.id: trial for trial in run.tested_trials()}
+        self.attempts: list[Attempt] = []
+        """Only those that no search chose for their promise."""
+        self.flips: list[Probe] = []
+        self._tried: dict[str, set[Edit]] = {}
+        self._known_edits: dict[str, list[tuple[Edit, frozenset[Cause]]]] = {}
+        for trial in self.trials.values() if run.search.impartial else ():
+            self._learn_from(trial)
+
+    def learn(self, example: Example, edit: Edit, flipped: bool) -> None:
+        if edit not in self._tried.setdefault(example.id, set()):
+            self._tried[example.id].add(edit)
+            self.attempts.append(Attempt(self.causes(example, edit), flipped))
+            self.flips += [Probe(self, example, edit)] * flipped
+
+    def causes(self, example: Example, edit: Edit) -> tuple[Cause, ...]:
+        return tuple(dict.fromkeys(self.run.check.causes(example.text, edit)))
+
+    def findings(self, rule: Rule) -> list[Trial]:
+        """The trials whose flip needs no edit outside the rule, the clearest first."""
+        found = [
+            trial
+            for trial, edits in self._found()
+            if all(rule.covers(self.causes(trial.example, edit)) for edit in edits)
+        ]
+        return sorted(found, key=lambda trial: (len(trial.best or ()), len(trial.example.text)))
+
+    def rules(self) -> list[Rule]:
+        roots = [] if self.run.search.impartial else [causes[0] for causes in self._suggested()]
+        return explain(self.attempts, list(dict.fromkeys(roots)))
+
+    def doubts(self) -> Iterator[tuple[float, Rule]]:
+        """Causes that may yet prove worse than their fellows, each with its worth from 0 to 1."""
+        seen, rules = tallies(self.attempts), self.rules()
+        if not self.run.search.impartial:
+            found = Counter(cause for causes in self._suggested() for cause in causes)
+            words = [cause for cause, n in found.most_common() if cause.word and n > 1][:_WORDS]
+            for cause in (cause for cause in found if not cause.word or cause in words):
+                if seen.get(cause, Tally(0, 0)).tries < _FEW_TRIES:
+                    yield 0.5, Rule((cause,))
+        usual = [next((r.seen.rate for r in rules if r.covers(a.causes)), 0) for a in self.attempts]
+        expected: Counter[Cause] = Counter()
+        for attempt, rate in zip(self.attempts, usual, strict=True):
+            expected.update(dict.fromkeys(attempt.causes, rate))
+        for cause, tally in seen.items():
+            if not cause.word and (tally.flips or tally.tries < _FEW_TRIES):
+                chance = _chance_of_excess(tally, expected[cause] / tally.tries)
+                yield chance * (1 - chance) * (1 if tally.flips else 0.3), Rule((cause,))
+        for rule in rules:
+            if rule.seen.flips == 1:  # One flip names no cause.
+                yield 0.1, rule
+
+    def probe(self, rule: Rule, example: Example, *, untried: bool = False) -> Probe | None:
+        """A kind that the rule covers, by chance, and then one of its edits, by chance."""
+        tried = self._tried.get(example.id, set()) if untried else set()
+        kinds: dict[str, list[Edit]] = {}
+        for edit, causes in self._edits(example):
+            if rule.covers(causes) and edit not in tried:
+                kinds.setdefault(edit.kind, []).append(edit)
+        if not kinds:
+            return None
+        return Probe(self, example, self.random.choice(self.random.choice(list(kinds.values()))))
+
+    def applies(self, rule: Rule, example: Example) -> bool:
+        return any(rule.covers(causes) for _, causes in self._edits(example))
+
+    def has_tried(self, rule: Rule, example: Example) -> bool:
+        return any(rule.covers(self.causes(example, e)) for e in self._tried.get(example.id, ()))
+
+    def likely_rows(self, rule: Rule, rows: Sequence[Example]) -> Iterable[Example]:
+        """Making a row's edits takes time, so a word's rule skips the rows that lack the word."""
+        if not rule.word:
+            return rows
+        words = {
+            max(trial.example.text[edit.start : edit.end].lower().split(), key=len, default="")
+            for trial, edits in self._found()
+            for edit in edits
+            if rule.covers(self.causes(trial.example, edit))
+        }
+        return (row for row in rows if any(word in row.text.lower() for word in words))
+
+    def _edits(self, example: Example) -> list[tuple[Edit, frozenset[Cause]]]:
+        if (name := example.id) not in self._known_edits:
+            trial = self.trials.get(name) or self.run.trial_of(example)
+            edits = (edit for edit in trial.space.edits if trial.allows((edit,)))
+            self._known_edits[name] = [(e, frozenset(self.causes(example, e))) for e in edits]
+        return self._known_edits[name]
+
+    def _found(self) -> Iterator[tuple[Trial, Edits]]:
+        return ((t, t.best) for t in self.trials.values() if t.best and t.rounds and t.confirmed)
+
+    def _suggested(self) -> Iterator[tuple[Cause, ...]]:
+        return (
+            self.causes(trial.example, edit) for trial, edits in self._found() for edit in edits
+        )
+
+    def _learn_from(self, trial: Trial) -> None:
+        """A query that keeps the label clears all its edits. Only a lone edit is a culprit."""
+        example = trial.example._replace(label=trial.first.label)
+        if trial.best and len(trial.best) == 1 and trial.confirmed:
+            self.learn(example, trial.best[0], True)
+        for edits in trial.asked:
+            reply = trial.reply_to(edits)
+            if reply and reply.answer and not reply.flipped:
+                for edit in edits:
+                    self.learn(example, edit, False)
+
+
+def _chance_of_excess(tally: Tally, usual: float) -> float:
+    """That a cause's true rate lies clearly above the usual one."""
+    usual = min(max(usual, 0.002), 0.9)
+    rates = np.append(usual + (1 - usual) * _EXCESS_RATES, usual)
+    logs = tally.flips * np.log(rates) + (tally.tries - tally.flips) * np.log1p(-rates)
+    odds = _PRIOR_ODDS * float(np.exp(np.minimum(logs[:-1] - logs[-1], 50)).mean())
+    return odds / (1 + odds)
