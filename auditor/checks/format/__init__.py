@@ -1,0 +1,1 @@
+"""How the same words are written or encoded. Each group of kinds has a file."""

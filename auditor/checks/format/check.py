@@ -1,0 +1,36 @@
+"""What happens to a text on its way to a classifier, while its words stay the same."""
+
+from auditor.checks.format import (
+    characters,
+    letter_case,
+    markup,
+    numbers,
+    punctuation,
+    spelling,
+    white_space,
+)
+from auditor.checks.format.kinds import CatalogueCheck
+from auditor.searches.screen import Screen
+
+
+class Format(CatalogueCheck):
+    name = "format"
+    description = "how the same words are written or encoded"
+    search = Screen(effort=2.5)
+    at_once = 6
+    families = (
+        letter_case.CASE,
+        white_space.WHITE_SPACE,
+        punctuation.PUNCTUATION,
+        characters.TYPOGRAPHY,
+        characters.INVISIBLE,
+        characters.ACCENTS,
+        characters.EMOJI,
+        markup.MARKUP,
+        markup.ESCAPES,
+        numbers.NUMBERS,
+        spelling.SPELLING,
+    )
+
+    def longest(self, chars: int) -> int:
+        return int(1.5 * chars) + 400

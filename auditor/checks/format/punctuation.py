@@ -1,0 +1,61 @@
+"""Habits of punctuation. Marks within numbers and emoticons stay."""
+
+import re
+
+from auditor.checks.format.kinds import Family, Kind
+from auditor.checks.format.rules import LETTER, every, in_language, longest_words
+
+_FULL_STOP = r"(?<=\w)\.?\Z|(?<=\w )\.\Z"
+
+
+def _stretched(word: str) -> str:
+    return re.sub(r"([aeiou])(?=[^aeiou]*e?$)", r"\1\1\1\1", word, count=1)
+
+
+PUNCTUATION = Family(
+    "Habits of punctuation",
+    "Use a tokeniser that parts words from punctuation, and train on texts with varied "
+    "punctuation.",
+    {
+        "no-punctuation": Kind(
+            "Punctuation left out",
+            every(
+                r"(?<=\w) ?[.,;:!?]+(?=\s|\Z)|[，。！？]", lambda m: "" if m[0].isascii() else " "
+            ),
+        ),
+        "spaced-marks": Kind(
+            "A space before punctuation", every(r"(?<=\w)(?=[.,;:!?]+(?:\s|\Z))", " ")
+        ),
+        "closed-up-marks": Kind(
+            "The space before punctuation taken out", every(r"(?<=\w) (?=[.,;:!?]+(?:\s|\Z))", "")
+        ),
+        "no-space-after": Kind(
+            "No space after punctuation", every(rf"(?<=[\w ][.,;!?]) (?={LETTER})", "")
+        ),
+        "full-stop": Kind("A full stop added at the end", every(r"(?<=\w)\Z", ".")),
+        "no-final-mark": Kind("The final mark left out", every(r"(?<=\w) ?[.!?。]\Z", "")),
+        "exclamation": Kind(
+            "Exclamation marks at the end",
+            {"one": every(_FULL_STOP, "!"), "several": every(_FULL_STOP, "!!!")},
+        ),
+        "repeated-marks": Kind(
+            "Repeated question or exclamation marks",
+            every(r"[!?！？](?![!?！？])", lambda found: found[0] * 4),
+        ),
+        "ellipsis": Kind(
+            "Dots in place of a full stop", every(rf"(?<=\w{{3}})\.(?= )|{_FULL_STOP}", "...")
+        ),
+        "no-apostrophes": Kind(
+            "Apostrophes left out", in_language(every(rf"(?<={LETTER})['’](?={LETTER})", ""))
+        ),
+        "no-hyphens": Kind(
+            "Spaces in place of hyphens", every(rf"(?<={LETTER})-(?={LETTER})", " ")
+        ),
+        "stretched": Kind(
+            "Stretched letters",
+            longest_words(_stretched),
+            r'Shorten runs of a letter with re.sub(r"(\w)\1{2,}", r"\1", text), or add character '
+            "n-grams to the features.",
+        ),
+    },
+)
