@@ -6,7 +6,6 @@ from auditor.checks.format.kinds import Family, Kind
 from auditor.checks.format.rules import (
     Rule,
     every,
-    from_table,
     in_language,
     listed_words,
     pairs,
@@ -16,27 +15,29 @@ from auditor.edits import Span
 from auditor.languages.passage import Passage
 
 _NUMBER = r"\d{1,12}(?:,\d{3}){0,4}(?:\.\d{1,4})?"
-_END = r"(?![\w/-]|[.,:]\d)"
-_AMOUNT = (
-    rf"(?<!\S)([$£€])({_NUMBER}){_END}(?! ?(?i:[mb]n?\b|k\b|\w{{1,5}}illion|thousand|hundred))"
+_END = r"(?![\w/-]|[.,: ]\d)"
+_SCALE = (
+    r"(?i: (?:[kmb]n?|mil|grand|\w{1,5}illion|thousand|hundred|lakh|crore|dollar|pound|euro)s?\b)"
 )
-_TIME = r"(?i)(?<!\S)(1[0-2]|[1-9])(?:[:.]([0-5]\d))? ?([ap])m\b"
+_AMOUNT = rf"(?<!\S)([$£€])({_NUMBER}){_END}(?!{_SCALE})"
+_NOT_IN_RANGE = r"(?<!\S)(?<!\d [-–] )(?<!\d (?:to|or) )(?<!\d and )"
+_TIME = rf"(?i){_NOT_IN_RANGE}(1[0-2]|[1-9])(?:[:.]([0-5]\d))? ?([ap])m\b"
+_MORE_DAYS = re.compile(r"[.,:/]\d| ?[-–&]| (?:to|and|or) \d| ?[ap]m\b")
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 _PLURAL = re.compile(r"[a-z]{2,}[^\Wsui]s")
 
 
-def _counts(*, in_digits: bool) -> Rule:
-    """Only before a plural, since "2" and "4" also stand for "to" and "for"."""
+def _numerals(table: str, *, back: bool = False, counting: bool = True) -> Rule:
+    """A count must come before a plural, since "2" and "4" also stand for "to" and "for"."""
 
     def rule(passage: Passage) -> list[Span]:
-        words = pairs(passage.language, "number-words", True)
-        swaps = words if in_digits else pairs(passage.language, "number-words")
+        numbers = {"hundred", "thousand", *pairs(passage.language, "number-words", True)}
         return [
             span
-            for at, span in listed_words(passage, swaps)
-            if _PLURAL.fullmatch(passage.lower(at + 1))
+            for at, span in listed_words(passage, pairs(passage.language, table, back))
+            if (not counting or _PLURAL.fullmatch(passage.lower(at + 1)))
             and (at == 0 or passage.gap(at))
-            and passage.lower(at - 1) not in words
+            and passage.lower(at - 1) not in numbers
             and not passage.lower(at - 1).isdigit()
         ]
 
@@ -68,9 +69,7 @@ def _dates(passage: Passage) -> list[Span]:
         and passage.free[at]
         and passage.free[at + 1]
         and not passage.lower(at - 1)[:1].isdigit()
-        and not re.match(
-            r"[.,:/–]\d| ?[-–&]| (?:to|and|or) \d", passage.text[tokens[at + 1].end :][:6]
-        )
+        and not _MORE_DAYS.match(passage.text, tokens[at + 1].end)
     ]
 
 
@@ -78,10 +77,10 @@ NUMBERS = Family(
     "Ways to write a number",
     "Bring numbers to one form before the model, or train on texts that vary them.",
     {
-        "number-words": Kind("Numbers in words", _counts(in_digits=False)),
+        "number-words": Kind("Numbers in words", _numerals("number-words")),
         "digits": Kind(
             "Numbers in digits",
-            together(_counts(in_digits=True), from_table("ordinals")),
+            together(_numerals("number-words", back=True), _numerals("ordinals", counting=False)),
         ),
         "amounts": Kind(
             "Amounts and percentages written another way",

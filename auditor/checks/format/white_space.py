@@ -22,9 +22,8 @@ WHITE_SPACE = Family(
         ),
         "double-spaces": Kind("Two spaces between words", every(GAP, "  ")),
         "tabs": Kind("Tabs between words", every(GAP, "\t")),
-        "no-break-spaces": Kind("No-break spaces", every(GAP, "\u00a0")),
         "unicode-spaces": Kind(
-            "Thin or wide spaces", {"thin": every(GAP, "\u2009"), "wide": every(GAP, "\u3000")}
+            "Spaces outside ASCII", {"no-break": every(GAP, "\u00a0"), "wide": every(GAP, "\u3000")}
         ),
         "hard-wraps": Kind(
             "Hard-wrapped lines", {"narrow": wrapped(12, "\n"), "wide": wrapped(60, "\n")}
