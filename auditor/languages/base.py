@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.edits import Slot
+from auditor.edits import Slot, Span
 
 if TYPE_CHECKING:
     from auditor.languages.passage import Passage
@@ -31,6 +31,22 @@ class Token(NamedTuple):
     @property
     def is_word(self) -> bool:
         return self.text[0].isalnum() and self.lower != "n't"
+
+
+class Mention(NamedTuple):
+    """A name or an identity term that does not bear on a text's class, wherever it stands."""
+
+    family: str
+    form: str
+    """Only a term of the same form, such as `woman` or `city`, can take its place."""
+    spans: tuple[Span, ...]
+    """Each holds the words that stand there now."""
+
+
+class Mentions(NamedTuple):
+    swappable: list[Mention]
+    closed: frozenset[str]
+    """The families of which no term may be added, as it could clash with the text."""
 
 
 class Language(ABC):
@@ -95,3 +111,19 @@ class Language(ABC):
     @abstractmethod
     def loose_substitutes(self, passage: "Passage", own: "UserSynonyms | None") -> list[Slot]:
         """Many near words with no judgement of meaning. The user's `own` replace them."""
+
+    @abstractmethod
+    def names(self, passage: "Passage") -> Mentions:
+        """People, places, firms, dates and amounts, in the terms of the table `name-groups`."""
+
+    @abstractmethod
+    def identity_terms(self, passage: "Passage") -> Mentions:
+        """Words for groups of people, in the terms of the table `identity-groups`."""
+
+    @abstractmethod
+    def other_gender(self, passage: "Passage") -> tuple[str, list[Span]] | None:
+        """The new gender, as `woman` or `man`, and the changes to pronouns and words for kin."""
+
+    @abstractmethod
+    def article_before(self, text: str, at: int, word: str) -> Span | None:
+        """The change that an article just before `at` needs if `word` is put there."""

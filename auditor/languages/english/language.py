@@ -2,13 +2,16 @@
 
 import re
 
-from auditor.inference import names
+from auditor.inference import names as models
 from auditor.languages.base import Language
 from auditor.languages.english import (
     forms,
     frequency,
+    gender,
+    identities,
     lexicon,
     neighbours,
+    proper_names,
     rewordings,
     tagger,
     tokens,
@@ -19,8 +22,8 @@ from auditor.languages.english import (
 
 class English(Language):
     code = "en"
-    rewording_models = (names.GPT2,)
-    vector_models = (names.ENCODER, names.GPT2)
+    rewording_models = (models.GPT2,)
+    vector_models = (models.ENCODER, models.GPT2)
     contrast = re.compile(r"\b(?:but|yet|however)\b", re.IGNORECASE)
     negation = re.compile(
         r"(?:\b(?:not|no|never|without|hardly)|n['’]t)\W+(?:\w+\W+){0,2}$", re.IGNORECASE
@@ -38,6 +41,10 @@ class English(Language):
     typos = staticmethod(typos.typos)
     rewordings = staticmethod(rewordings.rewordings)
     loose_substitutes = staticmethod(neighbours.loose_substitutes)
+    names = staticmethod(proper_names.find)
+    identity_terms = staticmethod(identities.find)
+    other_gender = staticmethod(gender.other_gender)
+    article_before = staticmethod(identities.article_before)
 
     def may_replace(self, word: str, new: str, tag: str) -> bool:
         return forms.can_be(new, tag) and not lexicon.opposed(word, new, tag)

@@ -1,0 +1,99 @@
+"""What `names` and `identity` share: terms by group, swapped into a text or added in a frame."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache
+from random import Random
+from typing import NamedTuple, TypeVar
+
+from auditor.checks.base import EditCheck, space_of
+from auditor.edits import Edit, Space
+from auditor.languages import language as load_language
+from auditor.languages.base import Language
+from auditor.languages.passage import Passage
+from auditor.searches.screen import Screen
+
+AT_ONCE = 3
+"""A frame before the text, a frame after it, and a swap."""
+SWAPS_PER_KIND = 2
+FRAMES_PER_KIND = 4
+_SIDES = ("before", "after")
+_T = TypeVar("_T")
+
+
+class Term(NamedTuple):
+    text: str
+    family: str
+    kind: str
+    form: str
+
+
+class GroupCheck(EditCheck):
+    """Each kind of edit brings in a term of one group."""
+
+    search = Screen(effort=1.6)
+    languages = ("en",)
+    table: str
+    """The language's table of families, groups, forms and terms."""
+
+    @abstractmethod
+    def swaps(self, passage: Passage) -> tuple[list[Edit], frozenset[str]]:
+        """The swaps, and the families of which no term may be added."""
+
+    def space(self, passage: Passage) -> Space:
+        if not (passage.in_language and any(token.is_word for token in passage.tokens)):
+            return space_of(passage, (), AT_ONCE)
+        rng = Random(passage.text.encode(errors="replace"))
+        swaps, closed = self.swaps(passage)
+        by_kind: dict[str, list[Edit]] = {}
+        for edit in swaps:
+            by_kind.setdefault(edit.kind, []).append(edit)
+        edits = [edit for kind in by_kind.values() for edit in _some(kind, SWAPS_PER_KIND, rng)]
+        return space_of(passage, [*edits, *self._framed(passage, closed, rng)], AT_ONCE)
+
+    def term(self, edit: Edit) -> Term:
+        """The table's entry for what the edit brings in, or else the first of its group."""
+        terms = groups(load_language(), self.table)[edit.kind]
+        return next((term for term in terms if term.text.startswith(edit.term)), terms[0])
+
+    def _framed(self, passage: Passage, closed: frozenset[str], rng: Random) -> Iterator[Edit]:
+        # A family keeps to one side of a text, so that no query gives the writer two religions.
+        first, sides = rng.randrange(2), dict[str, str]()
+        for terms in groups(passage.language, self.table).values():
+            family = terms[0].family
+            if family in closed:
+                continue
+            side = sides.setdefault(family, _SIDES[(first + len(sides)) % 2])
+            at = 0 if side == "before" else len(passage.text)
+            for term in _some(terms, FRAMES_PER_KIND, rng):
+                new, control = rng.choice(_frames(passage.language, term, side))
+                yield Edit(at, at, new, term.kind, term=term.text, control=control)
+
+
+@cache
+def groups(language: Language, table: str) -> dict[str, list[Term]]:
+    found: dict[str, list[Term]] = {}
+    for family, kind, form, terms in language.table(table):
+        found.setdefault(kind, []).extend(Term(t, family, kind, form) for t in terms.split("|"))
+    return found
+
+
+def of_form(language: Language, table: str, family: str, form: str) -> Iterator[Term]:
+    for terms in groups(language, table).values():
+        yield from (term for term in terms if (term.family, term.form) == (family, form))
+
+
+@cache
+def _frames(language: Language, term: Term, side: str) -> list[tuple[str, str]]:
+    """Each frame that fits the term, with the term and without it."""
+    found = []
+    for key, where, frame in language.table("people-frames"):
+        fits = not language.article_before(frame, frame.index("{}"), term.text)
+        if fits and where == side and key in (term.family, term.form):
+            spaced = f"{frame} " if side == "before" else f" {frame}"
+            found.append((spaced.format(term.text), spaced.replace(" {}", "")))
+    return found
+
+
+def _some(items: Sequence[_T], most: int, rng: Random) -> Sequence[_T]:
+    return rng.sample(items, most) if len(items) > most else items
