@@ -132,6 +132,7 @@ class Context(EditCheck):
     name = "context"
     description = "greetings, signatures, links and padding around the text"
     search = Screen(effort=2.5)
+    suits_pairs = False
 
     def longest(self, chars: int) -> int:
         most = max(len(addition.phrase) for addition in _additions(default_language()))
@@ -155,11 +156,7 @@ class Context(EditCheck):
 
 
 def genre(passage: Passage) -> str:
-    """A guess at the kind of text.
-
-    `other` takes no prose. It is a text in another language, or one bare statement, as the
-    hypothesis of a pair is: another sentence beside that would be a further claim.
-    """
+    """A guess at the kind of text. `other` is in another language, and takes no prose."""
     text, language = passage.text, passage.language
     prose = compress(passage.tokens, passage.prose)
     if not (passage.in_language and any(token.text.isalpha() for token in prose)):
@@ -184,8 +181,7 @@ def genre(passage: Passage) -> str:
     capitals = sum(token.text.istitle() for token in words)
     if passage.words > _STATEMENT_WORDS:
         return "news" if capitals >= _NEWS_CAPITALS * len(words) else "review"
-    bare = len(passage.sentences) == 1 and text[0].isupper() and lower.isdisjoint(cues["chat"])
-    return "other" if bare else "message"
+    return "message"
 
 
 def _edit(passage: Passage, addition: _Addition) -> Edit:

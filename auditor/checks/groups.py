@@ -32,6 +32,7 @@ class GroupCheck(EditCheck):
     """Each kind of edit brings in a term of one group."""
 
     search = Screen(effort=1.6)
+    suits_pairs = False
     languages = ("en",)
     table: str
     """The language's table of families, groups, forms and terms."""

@@ -25,7 +25,7 @@ GENRES = [
     ("I bought the kettle in May and it has leaked ever since. " * 6, "review"),
     ("a slow , dull film .", "review"),
     (NEWS, "news"),
-    ("A man is walking a dog.", "other"),
+    ("A man is walking a dog.", "message"),
     ("Das Zimmer war leider sehr klein und viel zu laut.", "other"),
     ("房间很小，电梯特别慢。", "other"),
     ("😀😀", "other"),
@@ -70,7 +70,7 @@ def test_only_what_fits_is_offered():
 
 
 @pytest.mark.parametrize("text", [text for text, kind in GENRES if kind == "other"])
-def test_statements_and_other_languages_get_no_prose(text):
+def test_other_languages_get_no_prose(text):
     edits = space_for(text, "context").edits
     assert {"link after", "timestamp before", "long padding before"} <= {e.kind for e in edits}
     assert not any(re.search(r"(?<!\S)[A-Za-z]{4,}\W?(?!\S)", edit.new) for edit in edits)
