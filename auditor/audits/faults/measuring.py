@@ -27,7 +27,7 @@ _ROUNDS = 4
 _STEP = 6
 _WORTH_ASKING = 0.004
 _MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 30, 400
-_WORDS_PER_CHECK = 2
+_FEWEST_ANSWERS = 4
 _ROWS_READ, _SLOW_ROWS_READ = 1500, 100
 _MOSTLY = 0.9
 
@@ -130,13 +130,10 @@ class FaultFinder:
         """The likeliest to be faults first."""
         chosen: list[tuple[float, Study, Rule]] = []
         for study in self._studies:
-            words = 0
-            for rule in sorted(study.rules(), key=lambda rule: -_hope(rule)):
-                words += rule.word
-                if not (rule.word and words > _WORDS_PER_CHECK):
-                    searched = not study.run.search.impartial and not rule.within
-                    often = searched and len(study.findings(rule)) >= 3 * SHOWN
-                    chosen.append((max(_hope(rule), 0.1 * often), study, rule))
+            for rule in study.rules():
+                searched = not study.run.search.impartial
+                often = searched and len(study.findings(rule)) >= 3 * SHOWN
+                chosen.append((max(_hope(rule), 0.1 * often), study, rule))
         return [(study, rule) for _, study, rule in sorted(chosen, key=lambda each: -each[0])]
 
     async def _on_rows(
@@ -182,11 +179,10 @@ class FaultFinder:
         return [
             each
             for each in self._measured
-            if sum(label is not None for _, label in each.answers) >= 2
-            or (
-                each.answers
-                and not each.study.run.search.impartial
-                and len(each.study.findings(each.rule)) >= SHOWN
+            if len(each.answers) >= _FEWEST_ANSWERS
+            and (
+                sum(label is not None for _, label in each.answers) >= 2
+                or (not each.study.run.search.impartial and not self._lacking(each))
             )
         ]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from random import Random
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ _PRIOR_ODDS = 0.05
 """That a cause flips clearly more than its fellows."""
 _EXCESS_RATES = np.array([0.05, 0.1, 0.2, 0.4, 0.7])
 _FEW_TRIES = 12
-_WORDS = 4
+_WORDS, _WORD_FINDINGS, _WORD_SHARE = 3, 3, 0.07
+"""A word may explain a fault if it is in so many findings, and in this share of the check's."""
 
 
 class Probe(NamedTuple):
@@ -62,14 +64,18 @@ class Study:
 
     def rules(self) -> list[Rule]:
         roots = [] if self.run.search.impartial else [causes[0] for causes in self._suggested()]
-        return explain(self.attempts, list(dict.fromkeys(roots)))
+        words = self._telling_words()
+        attempts = [
+            Attempt(tuple(cause for cause in causes if not cause.word or cause in words), flipped)
+            for causes, flipped in self.attempts
+        ]
+        return explain(attempts, list(dict.fromkeys(roots)))
 
     def doubts(self) -> Iterator[tuple[float, Rule]]:
         """Causes that may yet prove worse than their fellows, each with its worth from 0 to 1."""
         seen, rules = tallies(self.attempts), self.rules()
         if not self.run.search.impartial:
-            found = Counter(cause for causes in self._suggested() for cause in causes)
-            words = [cause for cause, n in found.most_common() if cause.word and n > 1][:_WORDS]
+            found, words = dict.fromkeys(chain(*self._suggested())), self._telling_words()
             for cause in (cause for cause in found if not cause.word or cause in words):
                 if seen.get(cause, Tally(0, 0)).tries < _FEW_TRIES:
                     yield 0.5, Rule((cause,))
@@ -120,6 +126,11 @@ class Study:
             edits = (edit for edit in trial.space.edits if trial.allows((edit,)))
             self._known_edits[name] = [(e, frozenset(self.causes(example, e))) for e in edits]
         return self._known_edits[name]
+
+    def _telling_words(self) -> list[Cause]:
+        found = Counter(cause for causes in self._suggested() for cause in causes if cause.word)
+        least = max(_WORD_FINDINGS, _WORD_SHARE * len(list(self._found())))
+        return [cause for cause, findings in found.most_common(_WORDS) if findings >= least]
 
     def _found(self) -> Iterator[tuple[Trial, Edits]]:
         return ((t, t.best) for t in self.trials.values() if t.best and t.rounds and t.confirmed)
