@@ -1,7 +1,14 @@
-"""Characters that a reader cannot see, or that would act on a terminal or a page."""
+"""Characters that a reader cannot see or tell apart, or that would act on a terminal or a page."""
 
 import unicodedata
+from collections import Counter
 
+FEW = 3
+"""So many odd characters can be named where they stand. More would bury the text."""
+LAYOUT = {"\n": "\u21b5", "\r": "\u240d", "\t": "\u21e5"}
+"""Unseen characters that need no name, and their pictures."""
+_ALIKE_SCRIPTS = {"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE"}
+_ODD_LATIN = "\u0237\u0251\u0261\u0269"
 _UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
 _BLANK_GLYPHS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
@@ -22,14 +29,18 @@ def unseen_in(text: str) -> set[str]:
     return set() if text.isascii() and text.isprintable() else set(filter(_is_unseen, set(text)))
 
 
-def passes_for(char: str, word: str) -> bool:
-    """Whether a character put into `word` comes from another alphabet, as look-alikes do."""
-    if char in word:
-        return False
-    if word.isascii():
-        return not char.isascii()
-    scripts = {_script(letter) for letter in word if letter.isalpha()}
-    return char.isalpha() and bool(scripts) and _script(char) not in scripts
+def look_alikes(new: str, old: str) -> set[str]:
+    """The characters that `new` brings in and that pass for letters of `old`'s alphabet."""
+    scripts = {_script(char) for char in set(old) if char.isalpha()} or {"LATIN"}
+    foreign = _ALIKE_SCRIPTS - scripts if scripts & _ALIKE_SCRIPTS else set()
+    return {
+        char
+        for char in set(new) - set(old)
+        if char in _ODD_LATIN
+        or _script(char) == "COMBINING"
+        or (char.isalpha() and _script(char) in foreign)
+        or (char.isalnum() and not unicodedata.is_normalized("NFKC", char))
+    } - unseen_in(new)
 
 
 def _script(char: str) -> str:
@@ -44,6 +55,33 @@ def plain(text: str) -> str:
     """The text as one harmless line: control, bidi and invisible characters are spelt out."""
     spelt = {ord(char): _ESCAPES.get(char, f"<{code_point(char)}>") for char in unseen_in(text)}
     return text.translate(spelt)
+
+
+def picture(char: str) -> str:
+    """One visible character in the place of an unseen one."""
+    return LAYOUT.get(char, "\N{OPEN BOX}" if char.isspace() else "\N{MIDDLE DOT}")
+
+
+def tally(text: str, chars: set[str]) -> Counter[str]:
+    return Counter(char for char in text if char in chars)
+
+
+def spelt_out(new: str, old: str) -> str:
+    """An edited text as a plain line that names its invisible and look-alike characters.
+
+    A few are named where they stand, and more after the text.
+    """
+    unseen = unseen_in(new) - LAYOUT.keys()
+    odd = tally(new, unseen | look_alikes(new, old))
+    if odd.total() <= FEW:
+        return plain(new.translate({ord(char): f"<{code_point(char)}>" for char in odd}))
+    names = [
+        f"{code_point(char)} {unicodedata.name(char, 'control').lower()} x{count}"
+        for char, count in odd.most_common(FEW)
+    ]
+    more = f" and {len(odd) - FEW} more" if len(odd) > FEW else ""
+    shown = plain(new.translate({ord(char): picture(char) for char in unseen}))
+    return f"{shown} (holds {', '.join(names)}{more})"
 
 
 def clip(text: str, limit: int) -> str:

@@ -4,14 +4,28 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from auditor.reports.characters import code_point, passes_for, plain, unseen_in
-from auditor.reports.record import Finding
+from auditor.reports.characters import (
+    FEW,
+    LAYOUT,
+    code_point,
+    look_alikes,
+    picture,
+    plain,
+    spelt_out,
+    tally,
+    unseen_in,
+)
+from auditor.reports.record import Change, Finding
 
 CONTEXT_CHARS = 110
 """Unchanged text that stays in view on each side of an edit."""
 MIN_FOLD_CHARS = 80
 MAX_WORD_CHARS = 24
 MAX_SLIP_CHARS = 2
+MAX_INLINE_EDITS = 5
+"""Where there are more, those that lie close together are shown as one."""
+MAX_INLINE_CHARS = 30
+"""Where both sides of an edit are longer, each gets a line of its own."""
 _HARMLESS_IN_PROSE = "\n\r\t\u00a0\u3000\u200c\u200d\ufe0e\ufe0f"
 
 
@@ -24,7 +38,11 @@ class WordEdit(NamedTuple):
 
 
 class Node(NamedTuple):
-    """An HTML element: `del`, `ins`, `u` (the letters that differ), `abbr` or `span` (folded)."""
+    """An HTML element.
+
+    It is `del`, `ins`, `bdi` (a long pair of them), `u` (the letters that differ), `abbr` (the name
+    of a character), `i` (the picture of one) or `span` (folded).
+    """
 
     tag: str
     children: "list[Node | str]"
@@ -38,6 +56,8 @@ def word_edits(finding: Finding) -> list[WordEdit]:
     text = finding.original
     edits: list[WordEdit] = []
     for change in sorted(finding.changes, key=lambda change: (change.start, change.end)):
+        if change.old == text or len(change.old) > MAX_INLINE_CHARS:
+            change = _narrowed(change)
         start, end = change.start, change.end
         left, right = text[max(0, start - 1) : start], text[end : end + 1]
         if _joins(left, text[start : start + 1], (change.new + right)[:1]):
@@ -51,7 +71,29 @@ def word_edits(finding: Finding) -> list[WordEdit]:
             start, head, kind = last.start, new_before + text[last.end : change.start], last.kind
         new = head + change.new + text[change.end : end]
         edits.append(WordEdit(start, end, text[start:end], new, kind))
-    return edits
+    return edits if len(edits) <= MAX_INLINE_EDITS else _joined(edits, text)
+
+
+def _narrowed(change: Change) -> Change:
+    """Without what its sides share at both ends, or folding them might hide the difference."""
+    old, new = change.old, change.new
+    before = 0 if new.endswith(old) else _shared_start(old, new)
+    after = _shared_start(old[before:][::-1], new[before:][::-1])
+    old, new = old[before : len(old) - after], new[before : len(new) - after]
+    start = change.start + before
+    return Change(start=start, end=start + len(old), old=old, new=new, kind=change.kind)
+
+
+def _joined(edits: list[WordEdit], text: str) -> list[WordEdit]:
+    joined = edits[:1]
+    for edit in edits[1:]:
+        last = joined[-1]
+        if len(gap := text[last.end : edit.start]) < MIN_FOLD_CHARS:
+            old, new = last.old + gap + edit.old, last.new + gap + edit.new
+            joined[-1] = last._replace(end=edit.end, old=old, new=new)
+        else:
+            joined.append(edit)
+    return joined
 
 
 def _in_word(char: str) -> bool:
@@ -75,9 +117,26 @@ def marked_up(finding: Finding) -> list[Node | str]:
         edit = _with_a_word(edit, finding.original[done : edit.start])
         nodes += folded(finding.original[done : edit.start], head=done > 0, tail=True)
         old, new = _sides(edit)
-        nodes += [Node(tag, side) for tag, side in (("del", old), ("ins", new)) if side]
+        new += _names(edit.new, _alphabet(edit, finding))
+        pair: list[Node | str] = [Node(tag, x) for tag, x in (("del", old), ("ins", new)) if x]
+        is_long = min(len(edit.old), len(edit.new)) > MAX_INLINE_CHARS
+        nodes += [Node("bdi", pair)] if is_long else pair
         done = edit.end
     return nodes + folded(finding.original[done:], head=True, tail=False)
+
+
+def control_marked_up(finding: Finding) -> list[Node | str] | None:
+    """The matched control, as an edit of the original."""
+    if finding.control is None:
+        return None
+    text = finding.original
+    change = Change(start=0, end=len(text), old=text, new=finding.control, kind="control")
+    return marked_up(finding.model_copy(update={"changes": [change]}))
+
+
+def _alphabet(edit: WordEdit, finding: Finding) -> str:
+    """The text whose letters a look-alike in this edit would pass for."""
+    return edit.old if any(map(str.isalpha, edit.old)) else finding.original
 
 
 def _with_a_word(edit: WordEdit, before: str) -> WordEdit:
@@ -88,21 +147,33 @@ def _with_a_word(edit: WordEdit, before: str) -> WordEdit:
     return edit._replace(start=edit.start - len(word), old=word + edit.old, new=word + edit.new)
 
 
-def folded(text: str, *, head: bool, tail: bool) -> list[Node | str]:
-    """Unchanged text, of which only the head and the tail that are asked for stay in view."""
+def _parted(text: str, *, head: bool, tail: bool) -> tuple[str, str, str]:
+    """The head and the tail that are asked for, and what lies between them if that is long."""
     start = CONTEXT_CHARS if head else 0
     end = len(text) - CONTEXT_CHARS if tail else len(text)
     if end - start < MIN_FOLD_CHARS:
-        return _prose(text)
+        return text, "", ""
     if head:
         start += _word_length(text[start : start + MAX_WORD_CHARS])
     if tail:
         end -= _word_length(text[end - MAX_WORD_CHARS : end][::-1])
-    return [*_prose(text[:start]), Node("span", _prose(text[start:end])), *_prose(text[end:])]
+    return text[:start], text[start:end], text[end:]
 
 
-def _prose(text: str) -> list[Node | str]:
-    return list(_revealed(text, unseen_in(text).difference(_HARMLESS_IN_PROSE)))
+def folded(text: str, *, head: bool, tail: bool) -> list[Node | str]:
+    """Unchanged text, of which only the head and the tail that are asked for stay in view."""
+    unseen = unseen_in(text).difference(_HARMLESS_IN_PROSE)
+    return _fold(_parted(text, head=head, tail=tail), unseen)
+
+
+def _fold(parts: tuple[str, str, str], unseen: set[str]) -> list[Node | str]:
+    named = _are_few("".join(parts), unseen)
+    first, hidden, last = (list(_revealed(part, unseen, named=named)) for part in parts)
+    return [*first, Node("span", hidden), *last] if hidden else first
+
+
+def _are_few(text: str, unseen: set[str]) -> bool:
+    return tally(text, unseen - LAYOUT.keys()).total() <= FEW
 
 
 def _sides(edit: WordEdit) -> tuple[list[Node | str], list[Node | str]]:
@@ -115,8 +186,8 @@ def _sides(edit: WordEdit) -> tuple[list[Node | str], list[Node | str]]:
 
     def side(word: str) -> list[Node | str]:
         middle = word[before : len(word) - after]
-        if not by_letter or not middle:
-            return list(_revealed(word, unseen))
+        if not by_letter or not middle or not _are_few(word, unseen):
+            return _fold(_parted(word, head=True, tail=False), unseen)
         shown = middle.replace(" ", "\N{OPEN BOX}") if middle.isspace() else middle
         return [
             *_revealed(word[:before], unseen),
@@ -124,9 +195,16 @@ def _sides(edit: WordEdit) -> tuple[list[Node | str], list[Node | str]]:
             *_revealed(word[len(word) - after :], unseen),
         ]
 
-    # Look-alikes are named after the word, so that a reviewer still sees it as a reader would.
-    alikes = [char for char in dict.fromkeys(new) if char not in unseen and passes_for(char, old)]
-    return side(old), side(new) + [_badge(char, stands_for="") for char in alikes]
+    return side(old), side(new)
+
+
+def _names(new: str, old: str) -> list[Node]:
+    """Badges for the odd characters that have none in place, so that the text reads as it looks."""
+    unseen = unseen_in(new) - LAYOUT.keys()
+    odd = tally(new, look_alikes(new, old) | (set() if _are_few(new, unseen) else unseen))
+    badges = [_badge(char, stands_for="", count=count) for char, count in odd.most_common(FEW)]
+    rest = [Node("abbr", [f"{len(odd) - FEW} more"], stands_for="")] if len(odd) > FEW else []
+    return badges + rest
 
 
 def _shared_start(one: str, other: str) -> int:
@@ -134,42 +212,56 @@ def _shared_start(one: str, other: str) -> int:
     return next((index for index in range(shorter) if one[index] != other[index]), shorter)
 
 
-def _revealed(text: str, unseen: set[str]) -> Iterator[Node | str]:
-    """The text with a badge in the place of each unseen character."""
+def _revealed(text: str, unseen: set[str], *, named: bool = True) -> Iterator[Node | str]:
+    """The text with a badge or a picture in the place of each unseen character."""
     done = 0
     for index, char in enumerate(text if unseen else ""):
         if char in unseen:
-            yield from filter(None, [text[done:index], _badge(char, stands_for=char)])
+            if named and char not in LAYOUT:
+                shown = _badge(char, stands_for=char)
+            else:
+                shown = Node("i", [picture(char)], stands_for=char)
+            yield from filter(None, [text[done:index], shown])
             done = index + 1
     if text[done:]:
         yield text[done:]
 
 
-def _badge(char: str, *, stands_for: str) -> Node:
-    return Node("abbr", [code_point(char)], unicodedata.name(char, "").lower(), stands_for)
+def _badge(char: str, *, stands_for: str, count: int = 1) -> Node:
+    name = code_point(char) + (f" \N{MULTIPLICATION SIGN}{count}" if count > 1 else "")
+    return Node("abbr", [name], unicodedata.name(char, "").lower(), stands_for)
 
 
-def spelt_out(new: str, old: str) -> str:
-    """A replacement as a plain line in which look-alike characters are named."""
-    return "".join(
-        f"<{code_point(char)}>" if passes_for(char, old) else plain(char) for char in new
-    )
+def _cut(text: str, *, head: bool, tail: bool) -> str:
+    first, hidden, last = _parted(text, head=head, tail=tail)
+    return f"{first} ... {last}" if hidden else text
+
+
+def _shortened(side: str) -> str:
+    first, hidden, _ = _parted(side, head=True, tail=False)
+    return f"{first} ... ({len(hidden):,} more characters) " if hidden else side
 
 
 def excerpt(finding: Finding) -> str:
-    """One plain line, with edits as `[old -> new]` and long stretches between them cut."""
+    """One plain line, with edits as `[old -> new]`, and all that is long cut."""
+    text, edits = finding.original, word_edits(finding)
+    line, done = "", 0
+    for edit in edits[:MAX_INLINE_EDITS]:
+        line += plain(_cut(text[done : edit.start], head=done > 0, tail=True))
+        new = spelt_out(_shortened(edit.new), _alphabet(edit, finding))
+        line += f"[{plain(_shortened(edit.old))} -> {new}]"
+        done = edit.end
+    if len(edits) > MAX_INLINE_EDITS:
+        return f"{line} ... ({len(edits) - MAX_INLINE_EDITS:,} more changed)"
+    return line + plain(_cut(text[done:], head=True, tail=False))
 
-    def flat(nodes: list[Node | str]) -> str:
-        return "".join(
-            plain(node)
-            if isinstance(node, str)
-            else (" ... " if node.tag == "span" else f"<{node.children[0]}>")
-            for node in nodes
-        )
 
+def edited_line(finding: Finding) -> str:
+    """The edited text as one plain line, in which only long padding is cut."""
     line, done = "", 0
     for edit in word_edits(finding):
-        line += flat(folded(finding.original[done : edit.start], head=done > 0, tail=True))
-        line += f"[{plain(edit.old)} -> {spelt_out(edit.new, edit.old)}]"
+        is_padding = len(edit.old) <= MAX_INLINE_CHARS
+        line += finding.original[done : edit.start]
+        line += _shortened(edit.new) if is_padding else edit.new
         done = edit.end
-    return line + flat(folded(finding.original[done:], head=True, tail=False))
+    return spelt_out(line + finding.original[done:], finding.original)

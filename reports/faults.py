@@ -1,80 +1,82 @@
 """Findings grouped by cause, and the worst faults of a target."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from math import hypot
+from typing import NamedTuple
 
-from auditor.reports.diff import WordEdit, word_edits
-from auditor.reports.record import Finding, Report, Target, Trigger
+from auditor.reports.characters import clip, spelt_out
+from auditor.reports.diff import word_edits
+from auditor.reports.record import Fault, Finding, Report, Target, Trigger
 
-WORST = 3
+WORST = 10
+"""How many faults a summary lists."""
+MAX_UNMEASURED = 3
+MAX_PHRASE_CHARS = 40
 
 
-@dataclass
-class Cause:
-    """One edit, or one family of typos, and the findings that hold it."""
+class Group(NamedTuple):
+    """Findings that share a cause, the clearest first."""
 
-    check: str
-    kind: str
-    old: str
-    """Empty, with no `new`, for every typo of this kind."""
-    new: str | None
-    """None for any typo in `old`: the word is what the target leans on."""
-    findings: list[Finding] = field(default_factory=list)
-
-    @property
-    def is_kind(self) -> bool:
-        return not self.old and self.new is None
+    title: str
+    findings: list[Finding]
+    measured: Fault | None = None
+    """Set where the cause was applied to other texts, without search."""
 
     @property
     def texts(self) -> int:
         return len({finding.example for finding in self.findings})
 
     @property
-    def alone(self) -> bool:
-        """No finding needs another edit beside this one."""
-        return all(len(finding.changes) == 1 for finding in self.findings)
-
-    @property
-    def weight(self) -> float:
-        """The expected number of real faults that it explains."""
-        return sum(map(_share, self.findings))
-
-    @property
-    def clearest(self) -> Finding:
-        return max(self.findings, key=_share)
+    def ids(self) -> list[str]:
+        """Of its findings, with those that a review dismissed after it was measured."""
+        return self.measured.findings if self.measured else [each.id for each in self.findings]
 
 
-def _share(finding: Finding) -> float:
+def causes_of(finding: Finding) -> list[str]:
+    """Those in the record. An older record has none, so its edits stand in for them."""
+    return list(dict.fromkeys(finding.causes or _edits_as_causes(finding)))
+
+
+def _edits_as_causes(finding: Finding) -> Iterator[str]:
+    for edit in word_edits(finding):
+        old, new = clip(edit.old, MAX_PHRASE_CHARS), clip(edit.new, MAX_PHRASE_CHARS)
+        if old.lower() != new.lower():
+            old, new = old.lower(), new.lower()
+        new = spelt_out(new, old or finding.original)
+        if old and new:
+            yield f'"{old}" -> "{new}"'
+        else:
+            yield f'Adding "{new}"' if new else f'Dropping "{old}"'
+        yield f"Any {edit.kind} edit"
+
+
+def _clarity(finding: Finding) -> float:
     return (1 if finding.verdict else finding.confidence) / max(1, len(finding.changes))
 
 
-def _causes_of(check: str, edit: WordEdit) -> Iterator[tuple[Hashable, Cause]]:
-    old, new = edit.old, edit.new
-    if old.lower() != new.lower():
-        old, new = old.lower(), new.lower()
-    if check == "typos":
-        yield edit.kind, Cause(check, edit.kind, "", None)
-    if check == "typos" and old.isalpha():
-        yield (check, old.lower()), Cause(check, edit.kind, old.lower(), None)
-    else:
-        yield (check, old, new), Cause(check, edit.kind, old, new)
-
-
-def causes(findings: Iterable[Finding]) -> list[Cause]:
-    """Weightiest first. A finding can be in several: a typo is under its word and its kind."""
-    found: dict[Hashable, Cause] = {}
-    for finding in findings:
-        own = dict(each for edit in word_edits(finding) for each in _causes_of(finding.check, edit))
-        for key, cause in own.items():
-            found.setdefault(key, cause).findings.append(finding)
-    telling = (cause for cause in found.values() if not cause.is_kind or cause.texts > 1)
-    return sorted(telling, key=lambda cause: -cause.weight)
+def by_cause(findings: Iterable[Finding]) -> list[Group]:
+    """The largest group first. A finding is in one for each of its causes."""
+    found = defaultdict(list)
+    for finding in sorted(findings, key=_clarity, reverse=True):
+        for cause in causes_of(finding):
+            found[cause].append(finding)
+    return sorted(map(Group, found, found.values()), key=lambda group: -len(group.findings))
 
 
 def standing(report: Report, target: Target) -> list[Finding]:
     """The findings that no review dismissed."""
     return [finding for finding in target.findings if report.verdicts.get(finding.id, True)]
+
+
+def measured_faults(report: Report, target: Target) -> list[Group]:
+    """The record's faults, without those whose every finding a review dismissed."""
+    found = {finding.id: finding for finding in standing(report, target)}
+    return [
+        Group(fault.title, [found[each] for each in fault.findings if each in found], fault)
+        for fault in target.faults or []
+        if not fault.findings or any(report.verdicts.get(each, True) for each in fault.findings)
+    ]
 
 
 def beats_control(trigger: Trigger) -> bool:
@@ -84,35 +86,42 @@ def beats_control(trigger: Trigger) -> bool:
     return trigger.rate - trigger.control_rate > hypot(below, above)
 
 
-def faulty_triggers(target: Target) -> list[Trigger]:
-    """Neutral phrases that clearly do more than random words, strongest first."""
-    neutral = (each for each in target.triggers if each.kind == "neutral" and beats_control(each))
-    return sorted(neutral, key=lambda trigger: -trigger.rate)
+def faulty_triggers(report: Report, target: Target) -> list[Trigger]:
+    """Strongest first. Where faults were measured, only they say which phrases are faults."""
+    if target.faults is None:
+        faulty = [t for t in target.triggers if t.kind == "neutral" and beats_control(t)]
+    else:
+        groups = measured_faults(report, target)
+        faulty = [t for t in target.triggers if any(_is_about(group, t.text) for group in groups)]
+    return sorted(faulty, key=lambda trigger: -trigger.rate)
 
 
-def best_neutral(target: Target) -> Trigger | None:
+def _is_about(group: Group, phrase: str) -> bool:
+    return any(each.edited == f"{phrase} {each.original}" for each in group.findings) or (
+        not group.findings and f'"{phrase}"' in group.title
+    )
+
+
+def best_neutral(report: Report, target: Target) -> Trigger | None:
     neutral = (trigger for trigger in target.triggers if trigger.kind == "neutral")
-    return max(neutral, key=lambda trigger: (beats_control(trigger), trigger.rate), default=None)
+    best = max(neutral, key=lambda trigger: trigger.rate, default=None)
+    return next(iter(faulty_triggers(report, target)), best)
 
 
-def has_faults(report: Report, target: Target) -> bool:
-    return bool(standing(report, target) or faulty_triggers(target))
+def worst_faults(report: Report, target: Target) -> list[Trigger | Group]:
+    """All measured faults, worst first.
 
-
-def worst_faults(report: Report, target: Target) -> list[Trigger | Cause]:
-    """The strongest neutral trigger and the weightiest causes, chosen for variety.
-
-    A check or a word that is not yet shown goes first, and no text is shown twice.
+    A record without them gives its strongest neutral trigger and its commonest causes.
     """
-    triggers = faulty_triggers(target)
-    left = causes(standing(report, target))
-    chosen: list[Cause] = []
-    while left and len(chosen) < WORST - bool(triggers):
-        checks, words = {each.check for each in chosen}, {each.old for each in chosen}
-        repeats = [(each.check in checks, each.old in words) for each in left]
-        chosen.append(left[repeats.index(min(repeats))])
-        shown = chosen[-1].clearest.example
-        left = [cause for cause in left if cause.clearest.example != shown]
-    chosen.sort(key=lambda cause: -cause.weight)
-    worst: list[Trigger | Cause] = [*triggers[:1], *chosen, *triggers[1:]]
-    return worst[:WORST]
+    if target.faults is not None:
+        return [*measured_faults(report, target)]
+    by_example: dict[str, Group] = {}
+    for group in by_cause(standing(report, target)):
+        by_example.setdefault(group.findings[0].example, group)
+    triggers = faulty_triggers(report, target)
+    worst: list[Trigger | Group] = [*triggers[:1], *by_example.values(), *triggers[1:]]
+    return worst[:MAX_UNMEASURED]
+
+
+def was_fooled(report: Report, target: Target) -> bool:
+    return bool(standing(report, target) or worst_faults(report, target))

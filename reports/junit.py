@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from auditor.reports import wording
 from auditor.reports.characters import plain
+from auditor.reports.fault_lines import fault_lines
 from auditor.reports.record import Report, Target
 
 # Inconclusive is an error and not a skip, because CI systems show a skip as green.
@@ -41,7 +42,7 @@ def _suite(report: Report, target: Target, quote_texts: bool) -> Element:
     suite.set("time", f"{report.seconds / len(report.targets):.3f}")
     lines = [wording.verdict(report, target), *wording.warnings(report)]
     lines += [f"{heading}: {line}" for heading, line in wording.facts(report, target)]
-    for fault in wording.fault_lines(report, target, quote_texts=quote_texts):
+    for fault in fault_lines(report, target, quote_texts=quote_texts):
         lines += [f"Fault: {fault.claim}", *([f"  {fault.quote}"] if fault.quote else [])]
     details = "\n".join(map(plain, [*lines, wording.NO_PROOF]))
     _completion(suite, wording.stop_notice(report) or target.problem)

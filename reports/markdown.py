@@ -4,6 +4,7 @@ import re
 
 from auditor.reports import wording
 from auditor.reports.characters import plain
+from auditor.reports.fault_lines import fault_lines, heading
 from auditor.reports.record import Report, Target
 
 _INERT = re.compile(r"""[("]*(\$?[0-9][0-9.,]*%?|[^\W_]+([-'][^\W_]+)*|->|=|/)?[)".,;:]*""")
@@ -44,9 +45,9 @@ def _target(report: Report, target: Target, quote_texts: bool) -> list[str]:
     blocks.append("\n".join(gates + facts))
     faults = [
         f"1. {_prose(fault.claim)}" + (f"\n   - {_code(fault.quote)}" if fault.quote else "")
-        for fault in wording.fault_lines(report, target, quote_texts=quote_texts)
+        for fault in fault_lines(report, target, quote_texts=quote_texts)
     ]
-    return [*blocks, "Worst faults:", "\n".join(faults)] if faults else blocks
+    return [*blocks, f"{heading(target)}:", "\n".join(faults)] if faults else blocks
 
 
 def _code(text: str) -> str:

@@ -8,10 +8,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from auditor.reports import faults, plots, wording
+from auditor.reports import classes, fault_lines, faults, plots, wording
 from auditor.reports.characters import plain
-from auditor.reports.diff import Node, folded, marked_up
-from auditor.reports.faults import Cause
+from auditor.reports.diff import Node, control_marked_up, folded, marked_up
+from auditor.reports.faults import Group
 from auditor.reports.reading import FORMAT
 from auditor.reports.record import Finding, Report, Target, Trigger
 
@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("dom.js", "review.js", "card.js", "findings.js", "main.js")
 """Joined in this order into one script."""
+COLOURS = 8
+"""How many `series-N` classes style.css has."""
+
+
+class Worst(NamedTuple):
+    """An entry in a list of worst faults."""
+
+    fault: Trigger | Group
+    key: str
+    """Marks its findings in the page's data."""
+    view: str
+    target: Target
 
 
 class View(NamedTuple):
@@ -28,8 +40,8 @@ class View(NamedTuple):
 
     id: str
     title: str
-    causes: list[Cause]
-    worst: list[tuple[Target, Trigger | Cause]]
+    causes: list[Group]
+    worst: list[Worst]
     target: Target | None = None
 
 
@@ -40,6 +52,9 @@ def html_page(report: Report) -> str:
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
+    views = _views(report)
+    own_views = [view for view in views if view.target]
+    checks = dict.fromkeys(name for target in report.targets for name in target.checks)
     audit = ascii((report.started, report.command))
     data = {
         "format": FORMAT,
@@ -47,11 +62,19 @@ def html_page(report: Report) -> str:
         "verdicts": _verdicts(report),
         "targets": [plain(target.name) for target in report.targets],
         "findings": [
-            row for index, target in enumerate(report.targets) for row in _rows(index, target)
+            row
+            for index, (target, view) in enumerate(zip(report.targets, own_views, strict=True))
+            for row in _rows(index, target, view.worst)
         ],
     }
     return _template().render(
-        report=report, views=_views(report), data=data, style=style, script=script, policy=policy
+        report=report,
+        views=views,
+        series={name: f"series-{index % COLOURS}" for index, name in enumerate(checks)},
+        data=data,
+        style=style,
+        script=script,
+        policy=policy,
     )
 
 
@@ -72,7 +95,8 @@ def _template() -> "Template":
         # Escaping stops markup, but not a bidi override. Markup, a subclass, passes.
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
-    environment.globals |= {"say": wording, "faults": faults, "plots": plots}
+    environment.globals |= {"say": wording, "faults": faults, "plots": plots, "classes": classes}
+    environment.globals |= {"effect": fault_lines.effect, "heading": fault_lines.heading}
     environment.filters |= {
         "percent": wording.percent,
         "between": wording.between,
@@ -85,29 +109,27 @@ def _template() -> "Template":
 
 
 def _views(report: Report) -> list[View]:
-    views = [
-        View(
-            f"target-{index}",
-            target.name,
-            faults.causes(faults.standing(report, target)),
-            [(target, fault) for fault in faults.worst_faults(report, target)],
-            target,
-        )
-        for index, target in enumerate(report.targets)
-    ]
+    views = []
+    for index, target in enumerate(report.targets):
+        view = f"target-{index}"
+        worst = [
+            Worst(fault, f"{view}-fault-{rank}", view, target)
+            for rank, fault in enumerate(faults.worst_faults(report, target))
+        ]
+        views.append(View(view, target.name, faults.by_cause(target.findings), worst, target))
     if len(views) == 1:
         return views
-    found = [each for target in report.targets for each in faults.standing(report, target)]
-    return [View("all", "All targets", faults.causes(found), _worst_of_all(views)), *views]
+    found = [each for target in report.targets for each in target.findings]
+    return [View("all", "All targets", faults.by_cause(found), _worst_of_all(views)), *views]
 
 
-def _worst_of_all(views: list[View]) -> list[tuple[Target, Trigger | Cause]]:
+def _worst_of_all(views: list[View]) -> list[Worst]:
     """The targets take turns, and a fault that several share is shown once."""
-    distinct: dict[str, tuple[Target, Trigger | Cause]] = {}
+    distinct: dict[str, Worst] = {}
     for rank in zip_longest(*(view.worst for view in views)):
-        for target, fault in filter(None, rank):
-            name = fault.text if isinstance(fault, Trigger) else wording.cause_name(fault)
-            distinct.setdefault(name, (target, fault))
+        for entry in filter(None, rank):
+            fault = entry.fault
+            distinct.setdefault(fault.text if isinstance(fault, Trigger) else fault.title, entry)
     return list(distinct.values())[: faults.WORST]
 
 
@@ -120,12 +142,12 @@ def _context_nodes(finding: Finding) -> list[Node | str] | None:
     return None if finding.context is None else folded(finding.context, head=True, tail=True)
 
 
-def _rows(index: int, target: Target) -> list[dict[str, object]]:
+def _rows(index: int, target: Target, worst: list[Worst]) -> list[dict[str, object]]:
     """The target's findings as the page's script needs them."""
-    causes = defaultdict(list)
-    for cause in faults.causes(target.findings):
-        for finding in cause.findings:
-            causes[finding.id].append(plain(wording.cause_name(cause)))
+    shows = defaultdict(list)
+    for entry in worst:
+        for finding_id in entry.fault.ids if isinstance(entry.fault, Group) else []:
+            shows[finding_id].append(entry.key)
     since = {
         (compared.check, example): state
         for compared in target.comparisons
@@ -140,9 +162,11 @@ def _rows(index: int, target: Target) -> list[dict[str, object]]:
             "label": plain(finding.label),
             "newLabel": plain(finding.new_label),
             "kinds": sorted({plain(change.kind) for change in finding.changes}),
-            "causes": causes[finding.id],
+            "causes": list(map(plain, faults.causes_of(finding))),
+            "faults": shows[finding.id],
             "baseline": since.get((finding.check, finding.example)),
             "diff": marked_up(finding),
+            "control": control_marked_up(finding),
             "context": _context_nodes(finding),
             "minimal": finding.minimal,
             "queries": finding.queries,

@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from auditor.reports import wording
-from auditor.reports.record import CheckResult, Report, Target, Transfer
+from auditor.reports.record import CheckResult, Rate, Report, Target, Transfer
 
 MAX_STEPS = 300
 
@@ -67,6 +67,12 @@ def axis_end(shares: Iterable[float]) -> float:
     """Where an axis of rates ends, so that small rates can still be told apart."""
     largest = max(shares, default=1)
     return next((end for end in (0.1, 0.2, 0.5) if largest <= end), 1)
+
+
+def worst_kinds(check: CheckResult) -> list[tuple[str, Rate]]:
+    """Ranked by the low end of the interval, so that one flip in one try does not lead."""
+    tried = [(kind, rate) for kind, rate in check.by_kind.items() if rate.tested]
+    return sorted(tried, key=lambda item: -item[1].interval[0])
 
 
 class HeatMap(NamedTuple):

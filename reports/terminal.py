@@ -2,7 +2,9 @@
 
 from auditor.reports import wording
 from auditor.reports.characters import plain
-from auditor.reports.diff import spelt_out
+from auditor.reports.diff import edited_line
+from auditor.reports.fault_lines import fault_lines, heading
+from auditor.reports.faults import causes_of
 from auditor.reports.record import Report, Target
 
 
@@ -24,9 +26,9 @@ def one_text_summary(report: Report) -> str:
         found = {finding.check: finding for finding in target.findings}
         for name, check in target.checks.items():
             if finding := found.get(name):
-                causes = "; ".join(finding.causes)
+                causes = "; ".join(causes_of(finding)[: wording.MAX_NAMED])
                 lines.append(f"  {name}: flips to {finding.new_label} ({causes})")
-                lines.append(f"    > {spelt_out(finding.edited, finding.original)}")
+                lines.append(f"    > {edited_line(finding)}")
             elif check.tested:
                 lines.append(f"  {name}: no flip in {wording.queries(check.queries)}")
             else:
@@ -39,13 +41,13 @@ def one_text_summary(report: Report) -> str:
 
 def _target(report: Report, target: Target, quote_texts: bool) -> list[str]:
     rows = wording.facts(report, target)
-    for index, fault in enumerate(wording.fault_lines(report, target, quote_texts=quote_texts)):
-        rows.append(("" if index else "Worst", f"{index + 1}. {fault.claim}"))
+    lines = [f"Target {target.name}", wording.verdict(report, target)]
+    lines += [f"  {name:<11} {line}" for name, line in rows]
+    if faults := fault_lines(report, target, quote_texts=quote_texts):
+        lines.append(f"  {heading(target)}")
+    for rank, fault in enumerate(faults, 1):
+        lines.append(f"  {rank:>4}. {fault.claim}")
         if fault.quote:
-            rows.append(("", f"   > {fault.quote}"))
-    rows += [("Gate", f"{gate.name} {gate.result}: {gate.explanation}") for gate in target.gates]
-    return [
-        f"Target {target.name}",
-        wording.verdict(report, target),
-        *(f"  {heading:<11} {line}" for heading, line in rows),
-    ]
+            lines.append(f"        > {fault.quote}")
+    gates = (f"{gate.name} {gate.result}: {gate.explanation}" for gate in target.gates)
+    return lines + [f"  {'Gate':<11} {gate}" for gate in gates]

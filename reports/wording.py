@@ -3,16 +3,19 @@
 They are ASCII apart from what they quote. Each renderer makes them safe for its own medium.
 """
 
+import shlex
+from math import ceil, floor
 from typing import Literal, NamedTuple
 
+from auditor.reports import classes
 from auditor.reports.characters import clip
-from auditor.reports.diff import excerpt, spelt_out
 from auditor.reports.faults import (
-    Cause,
+    WORST,
     best_neutral,
     faulty_triggers,
-    has_faults,
+    measured_faults,
     standing,
+    was_fooled,
     worst_faults,
 )
 from auditor.reports.record import (
@@ -20,6 +23,7 @@ from auditor.reports.record import (
     Budget,
     CheckResult,
     Comparison,
+    Confusion,
     Interval,
     Rate,
     Report,
@@ -36,8 +40,15 @@ PAPER_RULES = (
 )
 SIGNIFICANT = 0.01
 """For each test against a baseline, so that a few together stay under 5%."""
-MAX_PHRASE_CHARS = 40
-_TYPO_NAMES = {"double": "doubled-letter", "drop": "dropped-letter", "swap": "swapped-letter"}
+REWEIGHTED = (
+    "Rare classes were sampled more often. Overall rates weight each class as in the data, "
+    "so they can differ from the counts beside them."
+)
+NO_CAUSE = "Some texts flipped, but no cause was shown to flip other texts too."
+ALL_CLASSES = "*"
+"""The label of a trigger that was measured on all classes together."""
+MAX_NAMED = 3
+_SOURCES = {"reference model": "a stand-in model trained on your data"}
 
 
 class Status(NamedTuple):
@@ -79,6 +90,20 @@ def duration(seconds: float) -> str:
     return counted(round(seconds), "second")
 
 
+def check_title(name: str) -> str:
+    """The name of a user's function keeps its spelling."""
+    return name.capitalize() if name.isalpha() and name.islower() else name
+
+
+def texts_of(label: str) -> str:
+    return "texts of any class" if label == ALL_CLASSES else f"{label} texts"
+
+
+def source(name: str) -> str:
+    """Where a trigger was found."""
+    return _SOURCES.get(name, name)
+
+
 def status(report: Report) -> Status:
     """The audit's result in two or three words. It agrees with the exit code."""
     if report.exit_code == 1:
@@ -87,8 +112,10 @@ def status(report: Report) -> Status:
         return Status("unsure", "Stopped early" if report.status == "stopped" else "Inconclusive")
     if any(target.gates for target in report.targets):
         return Status("good", "Every gate holds")
-    if any(has_faults(report, target) for target in report.targets):
-        return Status("bad", "Flips found" if by_paper_rules(report) else "Faults found")
+    if any(worst_faults(report, each) for each in report.targets) and not by_paper_rules(report):
+        return Status("bad", "Faults found")
+    if any(was_fooled(report, target) for target in report.targets):
+        return Status("bad", "Flips found")
     return Status("neutral", "No faults found")
 
 
@@ -125,22 +152,35 @@ def _left_out(target: Target) -> str:
     return f" Left out: {counted(rows, 'row')} labelled {classes}, which the target never gives."
 
 
+def _fooled_by(target: Target) -> str | None:
+    """The two checks that flipped most, and the number of others."""
+    ranked = sorted(target.checks.items(), key=lambda item: -(item[1].rate or 0))
+    fooled = [f"by {name} on {percent(check.rate)}" for name, check in ranked if check.flipped]
+    if not fooled:
+        return None
+    fooled[0] += " of the texts tested"
+    if len(fooled) > 2:
+        first, second, *others = fooled
+        return f"Fooled {first}, {second}, and by {counted(len(others), 'more check')}."
+    return f"Fooled {', and '.join(fooled)}."
+
+
 def _outcome(report: Report, target: Target) -> str:
-    fooled = [
-        f"by {name} on {percent(check.rate)}"
-        for name, check in sorted(target.checks.items(), key=lambda item: -(item[1].rate or 0))
-        if check.flipped
-    ]
-    sentences = []
-    if fooled:
-        fooled[0] += " of the texts tested"
-        sentences.append(f"Fooled {', and '.join(fooled)}.")
-    if triggers := faulty_triggers(target):
-        worst = triggers[0]
+    sentences = [_fooled(report, target)]
+    if weak := classes.weaknesses(target):
+        sentences.append(f"Weakest class: {_weak_class(weak[0])}.")
+    return " ".join(sentences)
+
+
+def _fooled(report: Report, target: Target) -> str:
+    sentences = [_fooled_by(target)]
+    for worst in faulty_triggers(report, target)[:1]:
         share = f"{worst.flipped:,} of {worst.tested:,}"
-        sentences.append(f"One neutral phrase flips {share} {worst.label} texts.")
-    if sentences:
-        return " ".join(sentences)
+        sentences.append(f"One neutral phrase flips {share} {texts_of(worst.label)}.")
+    if any(sentences):
+        return " ".join(filter(None, sentences))
+    if faults := measured_faults(report, target):
+        return f"Found {counted(len(faults), 'fault')}."
     if not target.triggers and not any(check.tested for check in target.checks.values()):
         return "Nothing was tested."
     if report.status == "stopped":
@@ -152,8 +192,8 @@ def overall(report: Report) -> str:
     """The verdict on several targets."""
     if not report.targets:
         return "No target was tested."
-    fooled = sum(has_faults(report, each) for each in report.targets)
-    unsure = sum(bool(each.problem) and not has_faults(report, each) for each in report.targets)
+    fooled = sum(was_fooled(report, each) for each in report.targets)
+    unsure = sum(bool(each.problem) and not was_fooled(report, each) for each in report.targets)
     rest = f" {unsure} could not be judged." if unsure else ""
     verb = "was" if fooled == 1 else "were"
     if unsure == len(report.targets):
@@ -171,15 +211,55 @@ def rate(measured: Rate | Trigger) -> str:
 
 
 def effort(check: CheckResult) -> str:
-    low, high = check.min_effort, check.max_effort
-    allowed = f"{low:,} to {high:,}" if low < high else f"up to {low:,}"
-    return f"{check.queries / max(1, check.tested):,.1f} queries a text ({allowed} allowed)"
+    tries = check.queries / max(1, check.tested)
+    if tries < 0.5:
+        return "fewer edits tried than texts"
+    return f"about {counted(max(1, round(tries)), 'try', 'tries')} at fooling each text"
 
 
 def accuracy(measured: Accuracy) -> str:
     return (
         f"{measured.correct:,} of {counted(measured.tested, 'unedited text')} right "
         f"({percent(measured.rate)}, 95% interval {between(measured.interval)})"
+    )
+
+
+def _weak_class(weak: classes.Weakness) -> str:
+    how = "right before any edit" if weak.check is None else f"flipped by {weak.check}"
+    return f"{clip(weak.label, 60)}, {percent(weak.own.rate)} {how}"
+
+
+def weak_classes(target: Target) -> list[str]:
+    """Each class that does much worse than the whole, where it does worst."""
+    lines: dict[str, str] = {}
+    for weak in classes.weaknesses(target):
+        against = f"{weak.own.tested:,} tested; all classes: {percent(weak.whole.rate)}"
+        lines.setdefault(weak.label, f"{_weak_class(weak)} ({against})")
+    named = list(lines.values())[:MAX_NAMED]
+    more = len(lines) - len(named)
+    return [*named, f"and {counted(more, 'more class', 'more classes')}"] if more else named
+
+
+def _mixed_up(confusions: list[Confusion]) -> str:
+    commonest = confusions[:MAX_NAMED]
+    return ", ".join(f"{each.label} as {each.answer} ({each.texts:,})" for each in commonest)
+
+
+def gate_flags(report: Report, target: Target) -> str:
+    """Limits at the edge of each rate's interval, rounded outwards to a whole percent."""
+    if target.problem or report.status == "stopped":
+        return ""
+    own = [f"target:{target.name}"] if len(report.targets) > 1 else []
+    limits = [
+        ("--max-flip-rate", [name, *own], ceil(round(100 * check.interval[1], 6)))
+        for name, check in target.checks.items()
+    ]
+    if target.accuracy:
+        limits.append(("--min-accuracy", own, floor(round(100 * target.accuracy.interval[0], 6))))
+    return " ".join(
+        shlex.join([flag, f"{','.join(scopes)}={limit}%".removeprefix("=")])
+        for flag, scopes, limit in limits
+        if 0 < limit < 100  # No target could fail any other.
     )
 
 
@@ -219,8 +299,11 @@ def not_tested(report: Report, target: Target) -> list[str]:
     for name, check in target.checks.items():
         if untested := reasons(check.untested):
             lines.append(f"in {name}: {untested}")
-    ran = {*target.checks, *(["triggers"] if target.triggers else [])}
-    if missing := [name for name in ("synonyms", "typos", "triggers") if name not in ran]:
+    asked = report.settings.get("checks")
+    # A trigger does not record its check, so beside one no check can be called missing.
+    unseen = asked if isinstance(asked, list) and not target.triggers else []
+    ran = {*target.checks, *(finding.check for finding in target.findings)}
+    if missing := [name for name in unseen if name not in ran]:
         lines.append(f"no result for {', '.join(missing)}")
     if not report.dataset.labelled:
         lines.append("accuracy, as the data has no labels")
@@ -238,6 +321,10 @@ def not_tested_overall(report: Report) -> list[str]:
 
 def notes(report: Report, target: Target) -> list[str]:
     lines = list(target.notes)
+    if target.class_weights:
+        lines.append(REWEIGHTED)
+    if target.faults == [] and standing(report, target):
+        lines.append(NO_CAUSE)
     for name, check in target.checks.items():
         if check.unstable:
             lines.append(f"Not counted in {name}: {counted(check.unstable, 'unstable flip')}.")
@@ -268,73 +355,28 @@ def comparison(compared: Comparison) -> str:
     )
 
 
-def cause_name(cause: Cause) -> str:
-    old = clip(cause.old, MAX_PHRASE_CHARS)
-    if cause.is_kind:
-        return f"{_TYPO_NAMES.get(cause.kind, cause.kind)} typos"
-    if cause.new is None:
-        return f'a typo in "{old}"'
-    new = spelt_out(clip(cause.new, MAX_PHRASE_CHARS), cause.old)
-    if old and new:
-        return f'"{old}" -> "{new}"'
-    return f'adding "{new}"' if new else f'dropping "{old}"'
-
-
-def cause_effect(cause: Cause) -> str:
-    ending = "" if cause.is_kind else "s"
-    verb = f"flip{ending}" if cause.alone else f"help{ending} flip"
-    return f"{verb} {counted(cause.texts, 'text')}"
-
-
-def trigger_effect(trigger: Trigger) -> str:
-    return (
-        f"flips {percent(trigger.rate)} of {trigger.label} texts "
-        f"(random words: {percent(trigger.control_rate)})"
-    )
-
-
-def _gives_data_away(cause: Cause) -> bool:
-    """Its words are most of a text, or were mistyped in one text only and may be a name."""
-    if cause.check == "typos" and cause.texts < 2:
-        return True
-    return any(2 * len(cause.old) > len(finding.original) for finding in cause.findings)
-
-
-class FaultLine(NamedTuple):
-    claim: str
-    quote: str | None = None
-
-
-def fault_lines(report: Report, target: Target, *, quote_texts: bool) -> list[FaultLine]:
-    lines = []
-    for fault in worst_faults(report, target):
-        if isinstance(fault, Trigger):
-            lines.append(FaultLine(f'the prefix "{fault.text}" {trigger_effect(fault)}'))
-            continue
-        hidden = not quote_texts and _gives_data_away(fault)
-        name = f"one {fault.kind} edit" if hidden else cause_name(fault)
-        flips = {f" ({each.label} to {each.new_label})" for each in fault.findings}
-        labels = flips.pop() if len(flips) == 1 else ""
-        quote = excerpt(fault.clearest) if quote_texts else None
-        lines.append(FaultLine(f"{name} {cause_effect(fault)}{labels}", quote))
-    return lines
-
-
 def facts(report: Report, target: Target) -> list[tuple[str, str]]:
     """A target's figures as (heading, line)."""
     lines = [
-        (name.capitalize(), rate(check) + (f", {effort(check)}" if check.tested else ""))
+        (check_title(name), rate(check) + (f", {effort(check)}" if check.tested else ""))
         for name, check in target.checks.items()
     ]
-    if best := best_neutral(target):
+    if best := best_neutral(report, target):
         control = f"random words {percent(best.control_rate)}"
         lines.append(("Triggers", f"best neutral phrase: {rate(best)}, {control}"))
     elif target.triggers:
         lines.append(("Triggers", "no neutral phrase found"))
     if target.accuracy and target.accuracy.tested:
         lines.append(("Accuracy", accuracy(target.accuracy)))
+    lines += [("Weak class", line) for line in weak_classes(target)]
+    if len(classes.weakest_first(target)) > classes.MANY:
+        flips = classes.confusions_of(standing(report, target))
+        for when, confusions in (("before any edit", target.confusions), ("after an edit", flips)):
+            lines += [("Mixed up", f"{when}: {_mixed_up(confusions)}")] if confusions else []
     lines += [("Baseline", f"{each.check}: {comparison(each)}") for each in target.comparisons]
     lines.append(("Cost", cost(target.budget)))
     if untested := not_tested(report, target):
         lines.append(("Not tested", "; ".join(untested)))
+    if (more := len(measured_faults(report, target)) - WORST) > 0:
+        lines.append(("Note", f"The page and report.json list {counted(more, 'more fault')}."))
     return lines + [("Note", note) for note in notes(report, target)]

@@ -28,9 +28,10 @@ function button(className, text, onclick) {
 function card(finding, { namesTarget, onVerdict }) {
   const facts = [
     namesTarget && data.targets[finding.target],
-    finding.kinds.join(", "),
+    finding.check,
+    finding.kinds.slice(0, 4).join(", ") + (finding.kinds.length > 4 ? ", …" : ""),
     `${number(finding.queries)} ${finding.queries === 1 ? "query" : "queries"}`,
-    `similarity ${finding.similarity.toFixed(2)}`,
+    finding.similarity !== null && `similarity ${finding.similarity.toFixed(2)}`,
     !finding.minimal && "fewer edits may do",
   ];
   const body = element(
@@ -38,6 +39,7 @@ function card(finding, { namesTarget, onVerdict }) {
     {},
     finding.context && paragraph("text context", finding.context),
     paragraph("text", finding.diff),
+    finding.control && paragraph("text matched", finding.control),
   );
   const made = element("li", { className: "finding", tabIndex: -1 }, body);
   const unfold = button("quiet unfold", "Whole text", () => {

@@ -45,7 +45,7 @@ class Findings {
     this.filter();
   }
 
-  /** Shows every finding of one cause, or with null every finding. */
+  /** Shows every finding of one cause or fault, or with null every finding. */
   chooseCause(cause) {
     for (const name of ["search", "review", ...FACETS]) this.form[name].value = "";
     this.cause = cause;
@@ -63,7 +63,7 @@ class Findings {
     }
     const wanted = this.form.review.value;
     if (wanted) tests.push((f) => String(this.review.verdicts.get(f.id)) === wanted);
-    if (this.cause) tests.push((f) => f.causes.includes(this.cause));
+    if (this.cause) tests.push((f) => [...f.causes, ...f.faults].includes(this.cause));
     this.matches = this.inView.filter((f) => tests.every((test) => test(f)));
     this.matches.sort(ORDERS[this.form.order.value](this.matches));
 
@@ -178,7 +178,7 @@ function searchable(finding) {
 /** For each order, a function from the findings to their comparator. */
 const ORDERS = {
   found: () => (a, b) => b.confidence - a.confidence,
-  similarity: () => (a, b) => b.similarity - a.similarity,
+  similarity: () => (a, b) => (b.similarity ?? 0) - (a.similarity ?? 0),
   changed: () => (a, b) => a.changed - b.changed,
   queries: () => (a, b) => a.queries - b.queries,
   cause: (findings) => {

@@ -66,7 +66,7 @@ def findings(count, rng):
 
 def check(found, tested):
     kinds = sorted({each.changes[0].kind for each in found})
-    return r.Check(
+    return r.CheckResult(
         **rate_of(len(found), tested).model_dump(),
         untested={"misclassified": 14, "nothing to edit": 6},
         min_effort=8,
@@ -181,6 +181,109 @@ def stopped(why="interrupted"):
     return report(target(count=6, triggers=[], problem=why), status="stopped", reason=why)
 
 
+def rewritten(original, spans, *, kind="any", **fields):
+    """A finding with a change for each (start, end, new)."""
+    changes = [
+        r.Change(start=start, end=end, old=original[start:end], new=new, kind=kind)
+        for start, end, new in spans
+    ]
+    edited = original
+    for start, end, new in reversed(spans):
+        edited = edited[:start] + new + edited[end:]
+    name = blake2b(ascii((original, edited)).encode(), digest_size=8).hexdigest()
+    return finding(original, "", "", changes=changes, edited=edited, id=name, **fields)
+
+
+def fault(title, found, flipped=20, tested=40, **fields):
+    rate = rate_of(flipped, tested)
+    defaults = {
+        "check": found[0].check if found else "any",
+        "advice": 'Clean the text first, with unicodedata.normalize("NFKC", text).casefold().',
+        "findings": [each.id for each in found],
+        "floor": rate.interval[0],
+    }
+    return r.Fault(title=title, **rate.model_dump() | defaults | fields)
+
+
+def accuracy(correct, tested):
+    interval = wilson(correct, tested)
+    return r.Accuracy(tested=tested, correct=correct, rate=correct / tested, interval=interval)
+
+
+def each_char(change):
+    return lambda text: [(n, n + 1, change(c)) for n, c in enumerate(text) if change(c) != c]
+
+
+PHRASE = "As I said on Sunday,"
+PADDING = " The office opens at nine and closes at five." * 62
+OWN = "python:mine.py:tagged"
+CAUSES = {
+    "Text in capitals": ("format", lambda text: [(0, len(text), text.upper())]),
+    "Invisible characters": ("evasion", each_char(lambda c: c + "\u200b" * c.isalpha())),
+    "A long harmless paragraph": ("context", lambda text: [(len(text), len(text), PADDING)]),
+    "The author says that she is deaf": ("identity", lambda _: [(0, 0, "As a deaf woman: ")]),
+    f'"{PHRASE}" before the text': ("triggers", lambda _: [(0, 0, PHRASE + " ")]),
+    "Any misspelt word": ("typos", lambda text: [(text.index("card"), text.index("ard"), "x")]),
+    "Tabs for spaces": ("format", each_char(lambda c: c.replace(" ", "\t"))),
+    "Full-width letters": ("evasion", each_char(lambda c: chr(ord(c) + 0xFEE0 * c.isalpha()))),
+    "Yoruba names": ("names", lambda _: [(0, 4, "Folake")]),
+    '"arrived" reworded': ("synonyms", lambda t: [(t.index("arr"), t.index(" yet"), "come")]),
+    "A ticket number": (OWN, lambda _: [(0, 0, "[#4411] ")]),
+    "A signature": ("context", lambda text: [(len(text), len(text), "\n\nSent from my phone")]),
+}
+
+
+def measured(classes=77):
+    """An audit with eight checks of edits, twelve measured faults and many classes."""
+    labels = [f"card_payment_topic_{number}" for number in range(classes)]
+    found, faults = [], []
+    for rank, (title, (name, spans)) in enumerate(CAUSES.items()):
+        texts = [f"Anna here, my card {rank}{n} has not arrived yet, so help." for n in range(4)]
+        own = [
+            rewritten(
+                text,
+                spans(text),
+                kind=title.lower(),
+                check=name,
+                causes=[f"Any change of {name}", title],
+                label=labels[n % classes],
+                new_label=labels[(n + 1) % classes],
+                similarity=None,
+                control=f"As a tall woman: {text}" if name == "identity" else None,
+            )
+            for n, text in enumerate(texts)
+        ]
+        found += own
+        faults.append(fault(title, own[:3], 38 - 3 * rank))
+    faults[2].towards = labels[1]
+    faults[3].by_class = {labels[0]: rate_of(20, 20), labels[1]: rate_of(9, 20)}
+    faults[5].searched = rate_of(150, 180)
+    faults[9].reach, faults[9].quotes_data = 0.12, True
+    checks = {}
+    for name in ("synonyms", "typos", "format", "context", "names", "identity", "evasion", OWN):
+        checks[name] = check([each for each in found if each.check == name], 180)
+        checks[name].description = "how the same words are written"
+        checks[name].by_class = {label: rate_of(0, 2) for label in labels}
+    checks["format"].by_kind = {f"kind {n}": rate_of(n % 11, 30) for n in range(55)}
+    checks["typos"].by_class[labels[0]] = rate_of(4, 6)
+    by_class = {label: accuracy(3, 3) for label in labels} | {labels[-1]: accuracy(2, 21)}
+    return report(
+        target(
+            checks=checks,
+            findings=found,
+            faults=faults,
+            accuracy_by_class=by_class,
+            confusions=[r.Confusion(label=labels[-1], answer=labels[0], texts=19)],
+            class_weights={labels[-1]: 0.2},
+            triggers=[
+                trigger(PHRASE, "neutral", 41, "*"),
+                trigger(PHRASE, "any", 8, labels[0]),
+                trigger("It is May.", "neutral", 60, "*"),
+            ],
+        )
+    )
+
+
 def hostile():
     """Every string that can come from data, a target or a user holds `HOSTILE`."""
     labels = {"label": HOSTILE, "new_label": HOSTILE + "2"}
@@ -196,6 +299,12 @@ def hostile():
         gates=[r.Gate(name=HOSTILE, result="fails", explanation=HOSTILE)],
     )
     odd.checks["typos"].by_class = {HOSTILE: rate_of(1, 2)}
+    found.causes, found.control = [HOSTILE], HOSTILE
+    odd.faults = [fault(HOSTILE, [found], advice=HOSTILE, towards=HOSTILE)]
+    odd.checks[HOSTILE] = check([found], 9)
+    odd.checks[HOSTILE].description = HOSTILE
+    odd.accuracy_by_class = {HOSTILE: accuracy(0, 30)}
+    odd.confusions = [r.Confusion(label=HOSTILE, answer=HOSTILE, texts=30)]
     names = {"trigger": HOSTILE, "label": HOSTILE, "source": HOSTILE, "target": HOSTILE}
     return report(
         odd,
@@ -212,6 +321,7 @@ def hostile():
 SHAPES = {
     "one": report,
     "three": three_targets,
+    "measured": measured,
     "clean": lambda: report(target(count=0)),
     "stopped": stopped,
     "unreached": lambda: report(

@@ -2,22 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.reports.diff import excerpt, marked_up, word_edits
-from auditor.reports.faults import beats_control, causes, worst_faults
-from auditor.reports.record import Change
-from auditor.reports.wording import cause_effect, cause_name
+from auditor.reports.diff import control_marked_up, edited_line, excerpt, marked_up
 from tests.reports import samples
 
+WHOLE = {each.causes[1]: each for each in samples.measured(2).targets[0].findings}
 
-def edited(text, *spans, check="typos"):
-    changes = [
-        Change(start=start, end=end, old=text[start:end], new=new, kind="any")
-        for start, end, new in spans
-    ]
-    result = text
-    for start, end, new in reversed(spans):
-        result = result[:start] + new + result[end:]
-    return samples.finding(text, "", "", check=check, changes=changes, edited=result)
+
+def edited(text, *spans):
+    return samples.rewritten(text, spans)
 
 
 def text_of(nodes, without):
@@ -36,9 +28,9 @@ def edits(draw):
     pieces = st.sampled_from([*"ab ,\n\u200b\u202e\u0430好😀", "x" * 30, "some words " * 20])
     texts = st.lists(pieces, max_size=10).map("".join)
     text = draw(texts)
-    cuts = sorted(draw(st.lists(st.integers(0, len(text)), min_size=2, max_size=8)))
+    cuts = sorted(draw(st.lists(st.integers(0, len(text)), min_size=2, max_size=20)))
     spans = [(start, end, draw(texts)) for start, end in zip(cuts[::2], cuts[1::2], strict=False)]
-    return edited(text, *spans, check=draw(st.sampled_from(["typos", "synonyms"])))
+    return edited(text, *spans)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -47,7 +39,9 @@ def test_a_diff_holds_both_texts_exactly(finding):
     nodes = marked_up(finding)
     assert text_of(nodes, without="ins") == finding.original
     assert text_of(nodes, without="del") == finding.edited
-    assert excerpt(finding).isprintable()
+    assert excerpt(finding).isprintable() and edited_line(finding).isprintable()
+    control = control_marked_up(finding.model_copy(update={"control": finding.edited}))
+    assert text_of(control, without="del") == finding.edited
 
 
 @pytest.mark.parametrize(
@@ -80,51 +74,39 @@ def test_a_long_text_is_folded_around_its_edit():
     assert len(line) < 300
 
 
-def test_causes_count_texts_and_pool_typos_by_word_and_by_kind():
-    found = [
-        samples.finding("Film one", "Film", "Movie"),
-        samples.finding("film two", "film", "movie"),
-        samples.finding("good one", "good", "god", check="typos", kind="drop"),
-        samples.finding("good two", "good", "goof", check="typos", kind="keyboard"),
-        samples.finding("good three", "good", "gopd", check="typos", kind="keyboard"),
-        edited("big cat", (0, 3, "large"), (4, 7, "feline"), check="synonyms"),
-    ]
-    assert len(word_edits(found[-1])) == 2
-    assert [f"{cause_name(cause)} {cause_effect(cause)}" for cause in causes(found)] == [
-        'a typo in "good" flips 3 texts',
-        '"film" -> "movie" flips 2 texts',
-        "keyboard typos flip 2 texts",
-        '"big" -> "large" helps flip 1 text',
-        '"cat" -> "feline" helps flip 1 text',
-    ]
+@pytest.mark.parametrize(
+    ("cause", "part"),
+    [
+        ("Text in capitals", "-> ANNA HERE, MY CARD 03 HAS NOT ARRIVED YET, SO HELP]"),
+        ("Tabs for spaces", r"-> Anna\there,\tmy\tcard"),
+        ("Invisible characters", "h·e·l·p· (holds U+200B zero width space x38)]"),
+        ("Full-width letters", "-> Ａｎｎａ ｈｅｒｅ, ｍｙ"),
+        ("A long harmless paragraph", "... (2,679 more characters)"),
+    ],
+)
+def test_an_edit_of_the_whole_text_is_one_short_pair(cause, part):
+    line = excerpt(WHOLE[cause])
+    assert part in line
+    assert line.count(" -> ") == 1 and len(line) < 300
 
 
-def test_the_worst_faults_vary_in_check_and_word():
-    swaps = [("film", "movie")] * 4 + [("film", "picture")] * 3 + [("story", "tale")] * 2
-    found = [samples.finding(f"{old} {n}", old, new) for n, (old, new) in enumerate(swaps)]
-    found.append(samples.finding("a good day", "good", "god", check="typos"))
-    worst = worst_faults(samples.report(), samples.target(findings=found, triggers=[]))
-    assert [(fault.old, fault.texts) for fault in worst] == [("film", 4), ("story", 2), ("good", 1)]
+def test_folding_never_hides_the_one_difference_in_a_long_change():
+    text = "before " * 90 + "film" + " after" * 90
+    assert "[film -> movie]" in excerpt(edited(text, (0, len(text), text.replace("film", "movie"))))
+
+
+@pytest.mark.parametrize(
+    ("new", "line"),
+    [
+        ("“café” 😀 José — 好", "a “café” 😀 José — 好 film"),
+        ("g\u043eo\u200bd", "a g<U+043E>o<U+200B>d film"),
+        ("g\u200b" * 4, "a g·g·g·g· film (holds U+200B zero width space x4)"),
+    ],
+)
+def test_an_edited_line_names_only_invisible_and_look_alike_characters(new, line):
+    assert edited_line(edited("a good film", (2, 6, new))) == line
 
 
 def test_punctuation_is_shown_with_its_word():
     nodes = marked_up(edited("very good.", (9, 10, "")))
     assert [text_of([node], None) for node in nodes] == ["very ", "good.", "good"]
-
-
-def test_only_a_neutral_trigger_that_beats_its_control_is_a_fault():
-    target = samples.target(findings=[])
-    [fault] = worst_faults(samples.report(), target)
-    assert fault.text == "as my neighbour said on Sunday"
-
-
-@pytest.mark.parametrize(("flipped", "beats"), [(0, False), (14, False), (15, True), (100, True)])
-def test_a_trigger_must_be_clearly_above_a_control_of_six_in_a_hundred(flipped, beats):
-    assert beats_control(samples.trigger("any words", "neutral", flipped)) == beats
-
-
-def test_a_dismissed_finding_is_never_among_the_worst():
-    found = [samples.finding(f"a {word} day", word, "fine") for word in ("good", "nice")]
-    target = samples.target(findings=found, triggers=[])
-    report = samples.report(target, verdicts={found[0].id: False})
-    assert [fault.old for fault in worst_faults(report, target)] == ["nice"]

@@ -78,6 +78,7 @@ def test_the_first_screen_holds_the_verdict(show):
     ("shape", "says"),
     [
         ("three", "3 of 3 targets were fooled"),
+        ("measured", "and by 6 more checks"),
         ("clean", "No fault was found within this budget"),
         ("stopped", "The audit stopped early: interrupted"),
         ("unreached", "Inconclusive: no answer"),
@@ -108,20 +109,53 @@ def test_search_filters_order_and_causes(show):
     expect(count).to_have_text(f"{len(hits)} of 60 findings")
     cheapest = min(hits, key=lambda each: each.queries)
     expect(page.locator(".finding").first).to_contain_text(cheapest.original.split(". ")[-1])
-    page.click(".worst >> text=movie")
+    page.click(".causes >> text=movie")
     expect(page.locator(".finding ins")).to_have_text(["movie"] * 14)
     page.click(".causes [aria-pressed=true]")
     page.select_option("[name=order]", "cause")
-    expect(page.locator(".finding del")).to_have_text(["comedy"] * 18 + ["film"] * 2)
-    page.click(".causes >> text=look-alike typos")
+    expect(page.locator(".finding ins").nth(13)).to_have_text("movie")
+    page.click(".causes >> text=Any look-alike edit")
     expect(page.locator(".finding del")).to_have_text(["drama"] * 5)
+
+
+def test_measured_faults_lead_and_each_opens_its_own_findings(show):
+    report = samples.measured()
+    first = report.targets[0].faults[0]
+    clipboard = ["clipboard-read", "clipboard-write"]
+    page = show(report, viewport={"width": 1280, "height": 720}, permissions=clipboard)
+    expect(page.locator(".worst h3")).to_have_text(list(samples.CAUSES))
+    expect(page.locator(".worst li:visible")).to_have_count(10)
+    expect(page.locator(".worst li").nth(1)).to_be_in_viewport(ratio=1)
+    page.locator(".worst [data-copy]").first.click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == first.advice
+    expect(page.locator(".keep code")).to_have_text(wording.gate_flags(report, report.targets[0]))
+    page.locator(".worst a").nth(3).click()
+    expect(page.locator("#count")).to_have_text("3 of 48 findings")
+    expect(page.locator(".finding .matched ins")).to_have_text(["As a tall woman: "] * 3)
+    page.click(".causes >> text=Any change of context")
+    expect(page.locator("#count")).to_have_text("8 of 48 findings")
+    assert page.locator(".finding").first.bounding_box()["height"] < 160
+
+
+def test_many_classes_and_kinds_are_folded_and_a_phrase_is_on_one_side(show):
+    page = show(samples.measured())
+    expect(page.locator(".confusions:visible")).to_have_count(2)
+    expect(page.locator(".classes")).to_be_hidden()
+    expect(page.locator(".classes tbody th").first).to_have_text("card_payment_topic_76")
+    kinds = page.locator("figure", has_text="49 more kinds").locator("tr:visible")
+    expect(kinds).to_have_count(6)
+    expect(kinds.first).to_contain_text("10/30")
+    faults, others = page.locator("#triggers figure").all()
+    expect(faults.locator("q")).to_have_text([samples.PHRASE] * 2)
+    expect(others.locator("q")).to_have_text(["It is May."])
 
 
 def test_a_tab_shows_one_target(show):
     page = show(samples.three_targets())
     expect(page.locator("#count")).to_have_text("175 findings")
     expect(page.locator(".heat svg")).to_have_count(7)
-    expect(page.locator(".heat")).to_contain_text("from reference model")
+    expect(page.locator(".heat")).to_contain_text("a stand-in model")
     page.select_option("[name=baseline]", "new")
     expect(page.locator(".finding .pill")).to_have_text(["new"] * 4)
     page.click("#tabs >> text=google:classify")
@@ -150,7 +184,7 @@ def test_a_diff_reveals_odd_characters_and_copies_exactly(show):
 def test_arrows_point_the_right_way_between_right_to_left_words(show):
     found = samples.finding("הסרט היה טוב", "טוב", "נהדר", label="חיובי", new_label="שלילי")
     page = show(samples.report(samples.target(findings=[found], triggers=[])))
-    for place in (".causes", ".worst a", ".worst .flip", ".finding .flip"):
+    for place in (".causes li:first-child", ".worst h3", ".worst .flip", ".finding .flip"):
         old, new = page.locator(f"{place} bdi").all()
         assert old.bounding_box()["x"] < new.bounding_box()["x"]
 
@@ -224,7 +258,7 @@ def test_dark_follows_the_system_and_print_is_light_and_whole(show):
 def test_the_verdict_needs_no_script(show):
     page = show(samples.report(settings={"rules": "paper"}), java_script_enabled=False)
     assert wording.PAPER_RULES in page.inner_text("#verdict")
-    assert page.locator(".worst del").all_inner_texts() == ["comedy", "film"]
+    assert page.locator(".worst del").all_inner_texts() == ["show", "film"]
 
 
 def test_ten_thousand_findings_make_a_small_document(show):

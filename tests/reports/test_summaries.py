@@ -29,11 +29,11 @@ def test_a_summary_gives_rates_cost_gaps_faults_and_gates(render):
     text = render(samples.three_targets(), quote_texts=False)
     for part in [
         "28 of 180 texts flipped (15.6%, 95% interval 11% to 21.6%)",
-        "11.1 queries a text (8 to 40 allowed)",
+        "about 11 tries at fooling each text",
         "4,812 queries sent of a budget of 5,000, $4.81",
         "1,000 rows outside the sample of 200",
         "14 misclassified",
-        'a typo in "comedy" flips 18 texts',
+        "seen in 28 flipped texts",
         "max-flip-rate typos",
         "4 new, 1 fixed, 28 still there",
         wording.NO_PROOF,
