@@ -36,6 +36,10 @@ class WordEdit(NamedTuple):
     new: str
     kind: str
 
+    @property
+    def is_long(self) -> bool:
+        return min(len(self.old), len(self.new)) > MAX_INLINE_CHARS
+
 
 class Node(NamedTuple):
     """An HTML element.
@@ -71,7 +75,9 @@ def word_edits(finding: Finding) -> list[WordEdit]:
             start, head, kind = last.start, new_before + text[last.end : change.start], last.kind
         new = head + change.new + text[change.end : end]
         edits.append(WordEdit(start, end, text[start:end], new, kind))
-    return edits if len(edits) <= MAX_INLINE_EDITS else _joined(edits, text)
+    if len(edits) > MAX_INLINE_EDITS:
+        edits = _joined(edits, text)
+    return [_with_short_ends(edits[0], text)] if len(edits) == 1 and edits[0].is_long else edits
 
 
 def _narrowed(change: Change) -> Change:
@@ -94,6 +100,14 @@ def _joined(edits: list[WordEdit], text: str) -> list[WordEdit]:
         else:
             joined.append(edit)
     return joined
+
+
+def _with_short_ends(edit: WordEdit, text: str) -> WordEdit:
+    """An edit of nearly the whole text reads best as one of all of it."""
+    ends = (text[: edit.start], text[edit.end :])
+    head, tail = (end if len(end) <= MAX_INLINE_CHARS else "" for end in ends)
+    start, end = edit.start - len(head), edit.end + len(tail)
+    return WordEdit(start, end, text[start:end], head + edit.new + tail, edit.kind)
 
 
 def _in_word(char: str) -> bool:
@@ -119,8 +133,7 @@ def marked_up(finding: Finding) -> list[Node | str]:
         old, new = _sides(edit)
         new += _names(edit.new, _alphabet(edit, finding))
         pair: list[Node | str] = [Node(tag, x) for tag, x in (("del", old), ("ins", new)) if x]
-        is_long = min(len(edit.old), len(edit.new)) > MAX_INLINE_CHARS
-        nodes += [Node("bdi", pair)] if is_long else pair
+        nodes += [Node("bdi", pair)] if edit.is_long else pair
         done = edit.end
     return nodes + folded(finding.original[done:], head=True, tail=False)
 

@@ -4,6 +4,7 @@ They are ASCII apart from what they quote. Each renderer makes them safe for its
 """
 
 import shlex
+from collections import defaultdict
 from math import ceil, floor
 from typing import Literal, NamedTuple
 
@@ -165,20 +166,23 @@ def _fooled_by(target: Target) -> str | None:
     return f"Fooled {', and '.join(fooled)}."
 
 
+def _fooled_by_phrase(report: Report, target: Target) -> str | None:
+    for worst in faulty_triggers(report, target)[:1]:
+        share = f"{worst.flipped:,} of {worst.tested:,}"
+        return f"One neutral phrase flips {share} {texts_of(worst.label)}."
+    return None
+
+
 def _outcome(report: Report, target: Target) -> str:
-    sentences = [_fooled(report, target)]
+    """Two sentences at most. A weak class goes before a phrase, which is among the faults too."""
+    fooled = [each for each in (_fooled_by(target), _fooled_by_phrase(report, target)) if each]
+    sentences = fooled or [_nothing_flipped(report, target)]
     if weak := classes.weaknesses(target):
-        sentences.append(f"Weakest class: {_weak_class(weak[0])}.")
+        sentences[1:] = [f"Weakest class: {_weak_class(weak[0])}."]
     return " ".join(sentences)
 
 
-def _fooled(report: Report, target: Target) -> str:
-    sentences = [_fooled_by(target)]
-    for worst in faulty_triggers(report, target)[:1]:
-        share = f"{worst.flipped:,} of {worst.tested:,}"
-        sentences.append(f"One neutral phrase flips {share} {texts_of(worst.label)}.")
-    if any(sentences):
-        return " ".join(filter(None, sentences))
+def _nothing_flipped(report: Report, target: Target) -> str:
     if faults := measured_faults(report, target):
         return f"Found {counted(len(faults), 'fault')}."
     if not target.triggers and not any(check.tested for check in target.checks.values()):
@@ -213,8 +217,8 @@ def rate(measured: Rate | Trigger) -> str:
 def effort(check: CheckResult) -> str:
     tries = check.queries / max(1, check.tested)
     if tries < 0.5:
-        return "fewer edits tried than texts"
-    return f"about {counted(max(1, round(tries)), 'try', 'tries')} at fooling each text"
+        return "under one attempt on each"
+    return f"about {counted(max(1, round(tries)), 'attempt')} on each"
 
 
 def accuracy(measured: Accuracy) -> str:
@@ -296,9 +300,18 @@ def not_tested(report: Report, target: Target) -> list[str]:
         lines.append(f"{counted(outside, 'row')} outside the sample of {len(target.sample):,}")
     if rows := ", ".join(filter(None, map(reasons, (report.dataset.set_aside, target.set_aside)))):
         lines.append(f"rows set aside: {rows}")
+    # What holds for several checks, such as the misclassified texts, is said once.
+    holds_for = defaultdict(list)
     for name, check in target.checks.items():
-        if untested := reasons(check.untested):
-            lines.append(f"in {name}: {untested}")
+        for reason, number in check.untested.items():
+            holds_for[reason, number].append(name)
+    untested: dict[str, dict[str, int]] = defaultdict(dict)
+    for (reason, number), names in holds_for.items():
+        scope = "every check" if 1 < len(names) == len(target.checks) else ", ".join(names)
+        untested[scope][reason] = number
+    lines += [
+        f"in {scope}: {why}" for scope, counts in untested.items() if (why := reasons(counts))
+    ]
     asked = report.settings.get("checks")
     # A trigger does not record its check, so beside one no check can be called missing.
     unseen = asked if isinstance(asked, list) and not target.triggers else []

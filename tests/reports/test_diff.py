@@ -77,11 +77,11 @@ def test_a_long_text_is_folded_around_its_edit():
 @pytest.mark.parametrize(
     ("cause", "part"),
     [
-        ("Text in capitals", "-> ANNA HERE, MY CARD 03 HAS NOT ARRIVED YET, SO HELP]"),
+        ("Text in capitals", "-> ANNA HERE, MY CARD 03 HAS NOT ARRIVED YET, SO HELP.]"),
         ("Tabs for spaces", r"-> Anna\there,\tmy\tcard"),
-        ("Invisible characters", "h·e·l·p· (holds U+200B zero width space x38)]"),
+        ("Invisible characters", "h·e·l·p·. (holds U+200B zero width space x36)]"),
         ("Full-width letters", "-> Ａｎｎａ ｈｅｒｅ, ｍｙ"),
-        ("A long harmless paragraph", "... (2,679 more characters)"),
+        ("A long harmless paragraph", "... (2,680 more characters)"),
     ],
 )
 def test_an_edit_of_the_whole_text_is_one_short_pair(cause, part):

@@ -146,7 +146,7 @@ def test_a_class_that_is_mostly_wrong_is_the_weakest_though_it_never_flips():
 
 def test_the_verdict_stays_short_with_eight_checks():
     report = samples.measured()
-    assert len(wording.verdict(report, report.targets[0])) < 230
+    assert len(wording.verdict(report, report.targets[0])) < 160
 
 
 @pytest.mark.parametrize("shape", ["measured", "three"])

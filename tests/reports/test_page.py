@@ -258,7 +258,7 @@ def test_dark_follows_the_system_and_print_is_light_and_whole(show):
 def test_the_verdict_needs_no_script(show):
     page = show(samples.report(settings={"rules": "paper"}), java_script_enabled=False)
     assert wording.PAPER_RULES in page.inner_text("#verdict")
-    assert page.locator(".worst del").all_inner_texts() == ["show", "film"]
+    assert page.locator(".worst del").all_inner_texts() == ["film", "comedy"]
 
 
 def test_ten_thousand_findings_make_a_small_document(show):

@@ -29,10 +29,10 @@ def test_a_summary_gives_rates_cost_gaps_faults_and_gates(render):
     text = render(samples.three_targets(), quote_texts=False)
     for part in [
         "28 of 180 texts flipped (15.6%, 95% interval 11% to 21.6%)",
-        "about 11 tries at fooling each text",
+        "about 11 attempts on each",
         "4,812 queries sent of a budget of 5,000, $4.81",
         "1,000 rows outside the sample of 200",
-        "14 misclassified",
+        "in every check: 14 misclassified, 6 nothing to edit",
         "seen in 28 flipped texts",
         "max-flip-rate typos",
         "4 new, 1 fixed, 28 still there",
