@@ -26,7 +26,7 @@ def one_text_summary(report: Report) -> str:
         found = {finding.check: finding for finding in target.findings}
         for name, check in target.checks.items():
             if finding := found.get(name):
-                causes = "; ".join(causes_of(finding)[: wording.MAX_NAMED])
+                causes = "; ".join(causes_of(finding)[-wording.MAX_NAMED :])
                 lines.append(f"  {name}: flips to {finding.new_label} ({causes})")
                 lines.append(f"    > {edited_line(finding)}")
             elif check.tested:

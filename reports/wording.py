@@ -376,7 +376,8 @@ def facts(report: Report, target: Target) -> list[tuple[str, str]]:
     ]
     if best := best_neutral(report, target):
         control = f"random words {percent(best.control_rate)}"
-        lines.append(("Triggers", f"best neutral phrase: {rate(best)}, {control}"))
+        phrase = f"best neutral phrase, before {texts_of(best.label)}"
+        lines.append(("Triggers", f"{phrase}: {rate(best)}, {control}"))
     elif target.triggers:
         lines.append(("Triggers", "no neutral phrase found"))
     if target.accuracy and target.accuracy.tested:

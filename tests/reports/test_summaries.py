@@ -10,6 +10,7 @@ from auditor.reports import plain, terminal_summary, wording
 from auditor.reports.junit import junit_xml
 from auditor.reports.markdown import markdown_summary
 from auditor.reports.plots import outlook, ticks
+from auditor.reports.terminal import one_text_summary
 from tests.reports import samples
 
 RENDERERS = [terminal_summary, junit_xml, markdown_summary]
@@ -103,6 +104,13 @@ def test_junit_is_green_exactly_when_the_exit_code_is(shape):
 )
 def test_the_last_line_gives_the_result(shape, ending):
     assert terminal_summary(samples.SHAPES[shape]()).splitlines()[-1].startswith(ending)
+
+
+def test_one_text_is_shown_as_edited_with_its_padding_cut():
+    found = samples.finding("Le café 😀", "😀", "😀" + samples.PADDING, causes=["Padding"])
+    said = one_text_summary(samples.report(samples.target(findings=[found])))
+    assert "flips to negative (Padding)\n    > Le café 😀 The office" in said
+    assert "more characters" in said and len(said) < 500
 
 
 def test_foreign_text_cannot_steer_a_terminal_or_a_ci_log():
