@@ -10,6 +10,7 @@ from auditor.reports import plain, terminal_summary, wording
 from auditor.reports.junit import junit_xml
 from auditor.reports.markdown import markdown_summary
 from auditor.reports.plots import outlook, ticks
+from auditor.reports.terminal import one_text_summary
 from tests.reports import samples
 
 RENDERERS = [terminal_summary, junit_xml, markdown_summary]
@@ -29,11 +30,11 @@ def test_a_summary_gives_rates_cost_gaps_faults_and_gates(render):
     text = render(samples.three_targets(), quote_texts=False)
     for part in [
         "28 of 180 texts flipped (15.6%, 95% interval 11% to 21.6%)",
-        "11.1 queries a text (8 to 40 allowed)",
+        "about 11 attempts on each",
         "4,812 queries sent of a budget of 5,000, $4.81",
         "1,000 rows outside the sample of 200",
-        "14 misclassified",
-        'a typo in "comedy" flips 18 texts',
+        "in every check: 14 misclassified, 6 nothing to edit",
+        "seen in 28 flipped texts",
         "max-flip-rate typos",
         "4 new, 1 fixed, 28 still there",
         wording.NO_PROOF,
@@ -103,6 +104,13 @@ def test_junit_is_green_exactly_when_the_exit_code_is(shape):
 )
 def test_the_last_line_gives_the_result(shape, ending):
     assert terminal_summary(samples.SHAPES[shape]()).splitlines()[-1].startswith(ending)
+
+
+def test_one_text_is_shown_as_edited_with_its_padding_cut():
+    found = samples.finding("Le café 😀", "😀", "😀" + samples.PADDING, causes=["Padding"])
+    said = one_text_summary(samples.report(samples.target(findings=[found])))
+    assert "flips to negative (Padding)\n    > Le café 😀 The office" in said
+    assert "more characters" in said and len(said) < 500
 
 
 def test_foreign_text_cannot_steer_a_terminal_or_a_ci_log():
