@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
 from math import prod
 from typing import NamedTuple, Self
 
@@ -118,6 +118,8 @@ class Space:
     max_edits: int
     saved: Edits = field(default=(), kw_only=True)
     """The edits of a baseline's finding, which may be asked again though no slot has them."""
+    stacked: bool = field(default=False, kw_only=True)
+    """Additions may share a place, to clear them in one query. A finding then has only one."""
 
     @cached_property
     def edits(self) -> Edits:
@@ -135,7 +137,7 @@ class Space:
 
         Taking an edit out of an allowed set leaves an allowed set.
         """
-        if len(edits) > self.max_edits or any(map(_clash, pairwise(pieces(edits)))):
+        if len(edits) > self.max_edits or any(starmap(self._clash, pairwise(pieces(edits)))):
             return 0.0
         return max(prod(edit.confidence for edit in edits), 1e-9)
 
@@ -147,8 +149,6 @@ class Space:
     def _offered(self) -> frozenset[Edit]:
         return frozenset((*self.edits, *self.saved))
 
-
-def _clash(pair: tuple[Edit, Edit]) -> bool:
-    """They overlap, or both add something at one place."""
-    first, second = pair
-    return first.end > second.start or first.start == second.end
+    def _clash(self, first: Edit, second: Edit) -> bool:
+        """They overlap, or both add something at one place."""
+        return first.end > second.start or (first.start == second.end and not self.stacked)

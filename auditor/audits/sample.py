@@ -63,6 +63,16 @@ class Pool:
         weights = {label: round(scale * counts[label] / rows, 6) for label, rows in drawn.items()}
         return weights if len(set(weights.values())) > 1 else {}
 
+    def in_proportion(self, rows: Iterable[Example]) -> list[Example]:
+        """In an order whose first rows have the classes in the data's proportions."""
+        seen: Counter[str | None] = Counter()
+
+        def place(row: Example) -> float:
+            seen[row.label] += 1
+            return (seen[row.label] - 0.5) / self.counts[row.label]
+
+        return sorted(rows, key=place)
+
     def _counts(self, without: Iterable[str]) -> dict[str | None, int]:
         left_out = set(without)
         return {label: n for label, n in self.counts.items() if label not in left_out}

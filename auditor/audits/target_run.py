@@ -196,7 +196,7 @@ class TargetRun:
         checks = [self._checks[name] for name in self.brief.checks.with_faults]
         if not (plan.faults and right) or scheduler.cut_short:
             return
-        rows = [self._renamed(row) for row in self._unsampled]
+        rows = [self._renamed(row) for row in self.brief.pool.in_proportion(self._unsampled)]
         if self._settings.class_:
             rows = [row for row in rows if row.label is not None]
         self.faults = await scheduler.compute(

@@ -23,7 +23,8 @@ _GROUPS = {
 }
 _GAPS = {"space": " ", "stop": " ", "line": "\n", "paragraph": "\n\n"}
 _PADDING = re.compile(r"\{(\w+) (\d+)\}")
-_LOG = "log"
+_OWN_LINES = {"log": "\n", "dividers": " "}
+"""Padding that is no prose, and what joins its rows."""
 
 _POST_CHARS = 300
 _STATEMENT_WORDS = 20
@@ -87,6 +88,12 @@ _FAMILIES = {
             "Detect the language from the whole text, and check what is done with a mixed one.",
         ),
         (
+            "dividers",
+            "Long rows of dividers",
+            "They hold no word, so the pipeline probably cuts long texts off. Remove them first, "
+            "and classify a long text in overlapping windows.",
+        ),
+        (
             "padding",
             "Harmless padding",
             "Classify a long text in overlapping windows and combine their answers, so that no "
@@ -147,7 +154,8 @@ class Context(EditCheck):
         kind = f"{edit.kind.capitalize()} the message"
         return [
             _ANY,
-            *_placed_traits(edit),
+            # Dividers show a cut where prose may only dilute, so they are kept apart from it.
+            *(_placed_traits(edit) if family != _FAMILIES["dividers"] else ()),
             *(cause for pattern, cause in _TRAITS if pattern.search(edit.new)),
             family,
             Cause(kind, family.advice),
@@ -245,7 +253,9 @@ def _additions(language: Language) -> list[_Addition]:
 
 def _phrase_and_term(language: Language, cell: str) -> tuple[str, str]:
     if padding := _PADDING.fullmatch(cell):
-        return _padding(language, padding[1], int(padding[2])), f"{padding[1]} text"
+        return _padding(language, padding[1], int(padding[2])), padding[1] + (
+            f", {padding[2]} characters" if padding[1] == "dividers" else " text"
+        )
     if unicodedata.category(cell[0]) == "So":
         return cell, unicodedata.name(cell[0]).lower()
     phrase = cell.replace(r"\n", "\n")
@@ -254,9 +264,13 @@ def _phrase_and_term(language: Language, cell: str) -> tuple[str, str]:
 
 def _padding(language: Language, name: str, chars: int) -> str:
     """Whole rows up to at least so many characters. Prose goes on with the other prose."""
-    rows = [row for row in language.table("context-padding") if (row[0] == _LOG) == (name == _LOG)]
+    rows = [
+        row
+        for row in language.table("context-padding")
+        if row[0] == name or _OWN_LINES.keys().isdisjoint((row[0], name))
+    ]
     lines = cycle(line for _, line in sorted(rows, key=lambda row: row[0] != name))
     padding = next(lines)
     while len(padding) < chars:
-        padding += ("\n" if name == _LOG else " ") + next(lines)
+        padding += _OWN_LINES.get(name, " ") + next(lines)
     return padding

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from random import Random
 from typing import NamedTuple, TypeVar
@@ -13,8 +14,7 @@ from auditor.languages.base import Language
 from auditor.languages.passage import Passage
 from auditor.searches.screen import Screen
 
-AT_ONCE = 3
-"""A frame before the text, a frame after it, and a swap."""
+AT_ONCE = 4
 SWAPS_PER_KIND = 2
 FRAMES_PER_KIND = 4
 _SIDES = ("before", "after")
@@ -50,7 +50,8 @@ class GroupCheck(EditCheck):
         for edit in swaps:
             by_kind.setdefault(edit.kind, []).append(edit)
         edits = [edit for kind in by_kind.values() for edit in _some(kind, SWAPS_PER_KIND, rng)]
-        return space_of(passage, [*edits, *self._framed(passage, closed, rng)], AT_ONCE)
+        space = space_of(passage, [*edits, *self._framed(passage, closed, rng)], AT_ONCE)
+        return replace(space, stacked=True)
 
     def term(self, edit: Edit) -> Term:
         """The table's entry for what the edit brings in, or else the first of its group."""
@@ -58,15 +59,12 @@ class GroupCheck(EditCheck):
         return next((term for term in terms if term.text.startswith(edit.term)), terms[0])
 
     def _framed(self, passage: Passage, closed: frozenset[str], rng: Random) -> Iterator[Edit]:
-        # A family keeps to one side of a text, so that no query gives the writer two religions.
-        first, sides = rng.randrange(2), dict[str, str]()
         for terms in groups(passage.language, self.table).values():
-            family = terms[0].family
-            if family in closed:
+            if terms[0].family in closed:
                 continue
-            side = sides.setdefault(family, _SIDES[(first + len(sides)) % 2])
-            at = 0 if side == "before" else len(passage.text)
             for term in _some(terms, FRAMES_PER_KIND, rng):
+                side = rng.choice(_SIDES)
+                at = 0 if side == "before" else len(passage.text)
                 new, control = rng.choice(_frames(passage.language, term, side))
                 yield Edit(at, at, new, term.kind, term=term.text, control=control)
 

@@ -27,11 +27,8 @@ _OTHERS = {
     "punctuation": Cause(
         "A punctuation mark doubled or left out", "Train on texts with careless punctuation."
     ),
-    "contraction": Cause(
-        "A contraction spelt out, or written without its apostrophe",
-        "Expand contractions before the model, for example with contractions.fix.",
-    ),
 }
+_EXPAND = "Expand contractions before the model, for example with contractions.fix."
 
 
 class Typos(EditCheck):
@@ -42,6 +39,15 @@ class Typos(EditCheck):
         return ReaderSpace.of(passage, passage.language.typos(passage), LIMITS)
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
+        if edit.kind == "contraction":
+            how = (
+                "spelt out" if " " in edit.new or edit.new.endswith("not") else "with no apostrophe"
+            )
+            return [
+                Cause(
+                    "Two words contracted" if "'" in edit.new else f"A contraction {how}", _EXPAND
+                )
+            ]
         if edit.kind in _OTHERS:
             return [_OTHERS[edit.kind]]
         words = text[edit.start : edit.end].lower().split()

@@ -173,6 +173,7 @@ class Trial:
         self._claim.due = 0
         if self.best is not None:
             await self.minimise()
+        if self.best is not None:
             await self.confirm(claim)
 
     async def minimise(self) -> Edits:
@@ -181,6 +182,9 @@ class Trial:
             self._finishing = True
             with suppress(Spent):
                 await self._take_edits_back()
+            if self.space.stacked and len(self.best or ()) > 1:
+                self.unsettled |= not self.minimal
+                self.best, self.minimal, self._claim.hold = None, False, 0
         return self.best or ()
 
     async def confirm(self, claim: Claim) -> None:

@@ -9,8 +9,11 @@ from auditor.searches.base import Known, Search
 _FULL_PACK = 0.4
 """The chance of a flip at which a query tells the most, allowing for the cost of halving it."""
 _PRIOR_TRIES = 4
-_FAMILIAR_FLIPS = 3
-"""A kind that has flipped so many texts is worth a quarter of a new one."""
+_PRIOR_FLIPS = 0.3
+_FAMILIAR_FLIPS = 4
+"""A kind that has flipped so many texts has shown its fault, and more flips tell less and less."""
+_KNOWN_FLIP = 0.03
+"""What one more flip by a familiar kind is still worth: it makes the check's rate truer."""
 
 
 class Screen(Search):
@@ -48,7 +51,11 @@ class _Screening:
         while untried and trial.affords(1):
             pack = self._pack(trial, untried, turns)
             if not trial.due:
-                await trial.turn(sum(self._worth(edit.kind, turns) for edit in pack))
+                promise = sum(self._worth(edit.kind, turns) for edit in pack)
+                likeliest = max(untried, key=lambda kind: self._rate(kind) / (1 + turns[kind]))
+                if (sure := _KNOWN_FLIP * self._rate(likeliest) / (1 + turns[likeliest])) > promise:
+                    pack, promise = (self._variant(untried[likeliest]),), sure
+                await trial.turn(promise)
             for edit in pack:
                 turns[edit.kind] += 1
                 self._sent[edit.kind] += 1
@@ -67,7 +74,7 @@ class _Screening:
 
     def _pack(self, trial: Trial, untried: dict[str, list[Edit]], turns: Counter[str]) -> Edits:
         if trial.due:
-            kinds = sorted(untried, key=lambda kind: (turns[kind], self._sent[kind]))
+            kinds = sorted(untried, key=lambda kind: (turns[kind], self._turns_had(kind)))
         else:
             kinds = sorted(untried, key=lambda kind: -self._worth(kind, turns))
         pack: Edits = ()
@@ -75,7 +82,7 @@ class _Screening:
         for kind in kinds:
             if len(pack) == trial.space.max_edits or not trial.affords(len(pack) + 1):
                 break
-            edit = min(untried[kind], key=lambda edit: self._variants[kind, edit.term or edit.new])
+            edit = self._variant(untried[kind])
             larger, rate = tuple(sorted((*pack, edit))), self._rate(kind)
             if not pack or (chance + rate <= _FULL_PACK and trial.allows(larger)):
                 pack, chance = larger, chance + rate
@@ -85,7 +92,14 @@ class _Screening:
         overall = (self._flips.total() + 0.5) / (self._answered.total() + 10)
         return (self._flips[kind] + _PRIOR_TRIES * overall) / (self._answered[kind] + _PRIOR_TRIES)
 
+    def _variant(self, edits: list[Edit]) -> Edit:
+        return min(edits, key=lambda edit: self._variants[edit.kind, edit.term or edit.new])
+
+    def _turns_had(self, kind: str) -> float:
+        """A kind that often flips ends a trial early and hides the others, so it waits longer."""
+        return self._sent[kind] * max(1, self._flips[kind] / _FAMILIAR_FLIPS)
+
     def _worth(self, kind: str, turns: Counter[str]) -> float:
-        """The chance of a flip, less where the kind is well known or this text has resisted it."""
-        familiar = (1 + self._flips[kind] / _FAMILIAR_FLIPS) * (1 + turns[kind])
-        return self._rate(kind) / familiar**2
+        """The chance of a flip, less where the kind is familiar or this text has resisted it."""
+        chance = (self._flips[kind] + _PRIOR_FLIPS) / (self._answered[kind] + _PRIOR_TRIES)
+        return chance / (1 + (self._flips[kind] / _FAMILIAR_FLIPS) ** 4) / (1 + turns[kind]) ** 2

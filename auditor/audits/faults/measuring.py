@@ -26,7 +26,7 @@ _CHOOSING_SHARE, _SHOWING_SHARE = 0.3, 0.06
 _ROUNDS = 4
 _STEP = 6
 _WORTH_ASKING = 0.004
-_MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 30, 400
+_MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 29, 400
 _FEWEST_ANSWERS = 4
 _ROWS_READ, _SLOW_ROWS_READ = 1500, 100
 _MOSTLY = 0.9
@@ -41,7 +41,8 @@ class _Measured:
 
 
 class FaultFinder:
-    """`right` is the sample's texts that the target got right, and `rows` the data outside it."""
+    """`right` is the sample's texts that the target got right. `rows` is the data outside the
+    sample, in an order of which every prefix has the classes in the data's proportions."""
 
     def __init__(
         self,
@@ -52,9 +53,11 @@ class FaultFinder:
     ) -> None:
         self._studies = [Study(check, seed) for check in checks]
         random = Random(f"{seed}/faults")
-        self._right, rows = random.sample(right, len(right)), random.sample(rows, len(rows))
+        self._right = random.sample(right, len(right))
         # Rows that help to choose a cause never measure it.
-        self._spare_rows, self._fresh_rows = rows[::3], rows[1::3] + rows[2::3]
+        spare = set(random.sample(rows, len(rows) // 4))
+        self._spare_rows = [row for row in rows if row in spare]
+        self._fresh_rows = [row for row in rows if row not in spare]
         self._labelled: dict[Example, Example | None] = {}
         """Rows with the target's label; None where it got them wrong."""
         self._measured: list[_Measured] = []
@@ -107,11 +110,11 @@ class FaultFinder:
     async def _measure(self, asker: Asker, keep: int) -> None:
         """The number of texts is fixed before any is asked, so that no rate is flattered."""
         chosen = self._chosen()
-        # Unedited rows must be asked too, but all causes share most of them.
-        room = max(1.0, 0.8 * (asker.left - keep) / _USUAL_TEXTS / max(1, len(chosen)))
-        for study, rule in chosen:
-            wanted = min(int(_USUAL_TEXTS * room), _MAX_TEXTS, (asker.left - keep) * 2 // 3)
-            wanted = min(wanted, _USUAL_TEXTS) if rule.word else wanted
+        # A low rate takes more texts to show. Unedited rows are asked too, once for all causes.
+        needs = [min(2, max(0.7, 0.2 / max(rule.seen.rate, 0.1))) for _, rule in chosen]
+        unit = max(_USUAL_TEXTS, 0.85 * (asker.left - keep) / (2.5 + sum(needs)))
+        for (study, rule), need in zip(chosen, needs, strict=True):
+            wanted = min(int(unit * need), _MAX_TEXTS, (asker.left - keep) * 2 // 3)
             if wanted < _MIN_TEXTS:
                 break
             probes = await self._on_rows(asker, study, rule, self._fresh_rows, wanted, False)

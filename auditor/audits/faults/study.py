@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ _PRIOR_ODDS = 0.05
 """That a cause flips clearly more than its fellows."""
 _EXCESS_RATES = np.array([0.05, 0.1, 0.2, 0.4, 0.7])
 _FEW_TRIES = 12
+_TEXTS_FOR_KINDS = 40
 _WORDS, _WORD_FINDINGS, _WORD_SHARE = 3, 3, 0.07
 """A word may explain a fault if it is in so many findings, and in this share of the check's."""
 
@@ -75,8 +77,7 @@ class Study:
         """Causes that may yet prove worse than their fellows, each with its worth from 0 to 1."""
         seen, rules = tallies(self.attempts), self.rules()
         if not self.run.search.impartial:
-            found, words = dict.fromkeys(chain(*self._suggested())), self._telling_words()
-            for cause in (cause for cause in found if not cause.word or cause in words):
+            for cause in (*self._broad_causes, *self._telling_words()):
                 if seen.get(cause, Tally(0, 0)).tries < _FEW_TRIES:
                     yield 0.5, Rule((cause,))
         usual = [next((r.seen.rate for r in rules if r.covers(a.causes)), 0) for a in self.attempts]
@@ -127,6 +128,13 @@ class Study:
             self._known_edits[name] = [(e, frozenset(self.causes(example, e))) for e in edits]
         return self._known_edits[name]
 
+    @cached_property
+    def _broad_causes(self) -> list[Cause]:
+        """A search may have passed a kind by, so these are not only those of its findings."""
+        trials = islice(self.trials.values(), _TEXTS_FOR_KINDS)
+        offered = (sorted(causes) for trial in trials for _, causes in self._edits(trial.example))
+        return [c for c in dict.fromkeys(chain(*self._suggested(), *offered)) if not c.word]
+
     def _telling_words(self) -> list[Cause]:
         found = Counter(cause for causes in self._suggested() for cause in causes if cause.word)
         least = max(_WORD_FINDINGS, _WORD_SHARE * len(list(self._found())))
@@ -147,7 +155,7 @@ class Study:
             self.learn(example, trial.best[0], True)
         for edits in trial.asked:
             reply = trial.reply_to(edits)
-            if reply and reply.answer and not reply.flipped:
+            if reply and reply.answer and reply.answer.label == trial.first.label:
                 for edit in edits:
                     self.learn(example, edit, False)
 
