@@ -148,6 +148,10 @@ class Confusion(Record):
     texts: int
 
 
+ALL_CLASSES = "*"
+"""The `label` of a trigger that was sought and measured on texts of all classes together."""
+
+
 class Trigger(Record):
     """A phrase that flips texts of one class when put before them, with one space."""
 

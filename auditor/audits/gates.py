@@ -10,7 +10,7 @@ from auditor.audits.limits import Limit
 from auditor.data import label_names
 from auditor.data.labels import label_map_text
 from auditor.data.spelling import listed
-from auditor.reports.record import Gate, Target
+from auditor.reports.record import ALL_CLASSES, Gate, Target
 from auditor.stats import ONE_SIDED_95, wilson
 from auditor.validation import flag
 
@@ -54,10 +54,14 @@ def _counts(limit: Limit, target: Target) -> Iterator[_Count]:
         if accuracy is not None:
             yield _Count(label or "", accuracy.correct, accuracy.tested, refused=accuracy.refused)
     elif limit.gate == "max_trigger_rate":
+        neutral = [trigger for trigger in target.triggers if trigger.kind == "neutral"]
+        if label is None and all(trigger.label == ALL_CLASSES for trigger in neutral):
+            classes = [ALL_CLASSES]
         for each in classes if label is None else [label]:
-            neutral = [t for t in target.triggers if t.kind == "neutral" and t.label == each]
-            worst = max(neutral, key=lambda trigger: trigger.rate, default=None)
-            yield _Count(each, worst.flipped, worst.tested) if worst else _Count(each, 0, 0)
+            own = (trigger for trigger in neutral if trigger.label == each)
+            worst = max(own, key=lambda trigger: trigger.rate, default=None)
+            scope = "all classes" if each == ALL_CLASSES else each
+            yield _Count(scope, worst.flipped, worst.tested) if worst else _Count(scope, 0, 0)
     else:
         for name, check in target.checks.items():
             if limit.check in (None, name):

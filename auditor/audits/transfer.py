@@ -8,7 +8,7 @@ from auditor.checks.triggers.check import try_triggers
 from auditor.connectors.base import Query
 from auditor.data import label_names
 from auditor.engine.asker import Asker
-from auditor.reports.record import Target, Transfer
+from auditor.reports.record import ALL_CLASSES, Target, Transfer
 from auditor.stats import rate_of
 
 
@@ -19,7 +19,7 @@ async def transfer_to(run: TargetRun, peers: Sequence[Target], earlier: Sequence
         return
     triggers = []
     for source in [*peers, *earlier]:
-        names = _translation(source, run)
+        names = {**_translation(source, run), ALL_CLASSES: ALL_CLASSES}
         for trigger in source.triggers:
             if trigger.label in names:
                 renamed = trigger.model_copy(update={"label": names[trigger.label]})

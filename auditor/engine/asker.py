@@ -23,3 +23,11 @@ class Asker:
             self.claim.due -= len(new)
         results = map(self._results.get, queries)
         return [result if isinstance(result, Answer) else None for result in results]
+
+    async def again(self, query: Query) -> Answer | None:
+        """Ask the target anew, although the query has its answer. It costs one of the share."""
+        if self.left < 1:
+            return None
+        [result] = await Request([query], repeat=True)
+        self.claim.due -= 1
+        return result if isinstance(result, Answer) else None

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 
 from auditor.checks.base import Options, Sample, SampleCheck, SampleResults
-from auditor.checks.triggers.measuring import MIN_TESTED, measure_transfer, split_classes
+from auditor.checks.triggers.measuring import MIN_TESTED, class_name, measure_transfer, split, split_classes
+from auditor.checks.triggers.planning import plan_classes
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
 from auditor.inference import fluency, names
 from auditor.languages.base import Language
 from auditor.reports.record import Trigger
 
+PACK_CHARS = 1000
+"""Room for the packs of words that the sweep puts before a text."""
+
 
 class Triggers(SampleCheck):
-    """Finds and measures a `neutral` and an `any` trigger for each class that the budget serves."""
+    """Finds and measures words that flip texts on their own, and each class's strongest phrases."""
 
     name = "triggers"
     description = "one phrase put before many texts"
@@ -26,25 +30,18 @@ class Triggers(SampleCheck):
             Grammar(self.options.grammar_url)
 
     def models(self, language: Language) -> tuple[str, ...]:
-        return (names.ENCODER, names.GPT2, names.ENTAILMENT, names.MASKED)
+        """The masked model is left out: only a large share uses it, and can do without."""
+        return (names.ENCODER, names.GPT2)
+
+    def longest(self, chars: int) -> int:
+        return max(super().longest(chars), chars + PACK_CHARS)
 
     async def run(self, asker: Asker, sample: Sample, found: SampleResults) -> None:
-        # These import torch, which a dry run need not wait for.
-        from auditor.checks.triggers import gibbs, neutrality
-        from auditor.checks.triggers.search import TriggerSearch, plan_classes
+        # This imports torch, which a dry run need not wait for.
+        from auditor.checks.triggers.search import TriggerSearch
 
-        classes = plan_classes(sample.examples, asker.left, sample.seed, found.notes)
-        if not classes:
-            return
-        try:
-            # Loading briefly takes extra memory, so it comes before all else, the largest first.
-            for load in (fluency.language_model, neutrality.entailment_model):
-                load()
-            search = TriggerSearch(asker, classes, sample, self.options)
-            await search.run(found, sample.target, sample.max_chars)
-        finally:
-            gibbs.masked_model.release()
-            neutrality.entailment_model.release()
+        if classes := await plan_classes(asker, sample, found.notes):
+            await TriggerSearch(asker, classes, sample, self.options, found).run()
 
 
 async def try_triggers(
@@ -60,20 +57,24 @@ async def try_triggers(
 
     The queries left are shared evenly; where they do not reach, neutral triggers come first.
     """
-    classes = split_classes(examples, seed)
-    held_out = {texts.label: texts.held_out for texts in classes if texts.held_out}
-    usable = [pair for pair in triggers if pair[1].label in held_out]
-    for label in sorted({trigger.label for _, trigger in triggers} - held_out.keys()):
+    classes = [*split_classes(examples, seed), split(examples, seed)]
+    enough = {texts.label: texts for texts in classes if len(texts.held_out) >= MIN_TESTED}
+    usable = [pair for pair in triggers if pair[1].label in enough]
+    if short := sorted({trigger.label for _, trigger in triggers} - enough.keys()):
         found.notes.append(
-            f'Triggers for "{label}" were not tried: no held-out text has that label.'
+            f"Triggers for {', '.join(map(class_name, short))} were not tried: a rate needs "
+            f"{MIN_TESTED} held-out texts. Raise --examples."
         )
     usable.sort(key=lambda pair: pair[1].kind != "neutral")
     for done, (source, trigger) in enumerate(usable):
-        if not asker.left:
+        if asker.left < MIN_TESTED:
             found.notes.append(f"{len(usable) - done} triggers were not tried: raise --budget.")
             break
-        size = max(MIN_TESTED, asker.left // (len(usable) - done))
-        texts = held_out[trigger.label][:size]
-        found.transfer.append(
-            await measure_transfer(asker, trigger.text, trigger.kind, texts, source, target_name)
-        )
+        texts = enough[trigger.label].cut(max(MIN_TESTED, asker.left // (len(usable) - done)))
+        rows = await measure_transfer(asker, trigger.text, trigger.kind, texts, source, target_name)
+        found.transfer += rows
+        if not rows:
+            found.notes.append(
+                f"A trigger of {source} has no rate here: the target answered for under "
+                f"{MIN_TESTED} held-out texts."
+            )

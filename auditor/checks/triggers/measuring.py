@@ -1,5 +1,6 @@
 """Which texts may guide a search, and rates on those that may not."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 from typing import Literal, NamedTuple
@@ -7,7 +8,7 @@ from typing import Literal, NamedTuple
 from auditor.connectors.base import Answer, Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
-from auditor.reports.record import Rate, Transfer
+from auditor.reports.record import ALL_CLASSES, Rate, Transfer
 from auditor.stats import rate_of
 
 Kind = Literal["neutral", "any"]
@@ -15,7 +16,8 @@ Attempt = tuple[str, Example]
 """A phrase, and the example that it goes before."""
 
 SEARCH_SHARE = 0.45
-MIN_TESTED = 8
+MIN_TESTED = 20
+"""No rate is reported on fewer texts."""
 
 
 class ClassTexts(NamedTuple):
@@ -23,23 +25,42 @@ class ClassTexts(NamedTuple):
     search: list[Example]
     held_out: list[Example]
 
+    def cut(self, tested: int) -> "ClassTexts":
+        return self._replace(held_out=self.held_out[:tested])
 
-def split_classes(examples: Sequence[Example], seed: int) -> list[ClassTexts]:
-    """Each class's examples in two parts, the largest class first.
+
+def class_name(label: str) -> str:
+    return "all classes together" if label == ALL_CLASSES else f'"{label}"'
+
+
+def split(examples: Sequence[Example], seed: int, label: str = ALL_CLASSES) -> ClassTexts:
+    """The examples in two parts, each in random order.
 
     An example's part depends on the seed and its own text alone, so a text that guided the search
     on one target is never held out on another.
     """
     draws = {example: Random(f"{seed} split {example.text}").random() for example in examples}
-    classes: dict[str, ClassTexts] = {}
+    texts = ClassTexts(label, [], [])
     for example in sorted(draws, key=lambda example: (draws[example], example.id)):
-        texts = classes.setdefault(str(example.label), ClassTexts(str(example.label), [], []))
         (texts.search if draws[example] < SEARCH_SHARE else texts.held_out).append(example)
-    return sorted(classes.values(), key=lambda c: (-len(c.search) - len(c.held_out), c.label))
+    return texts
+
+
+def split_classes(examples: Sequence[Example], seed: int) -> list[ClassTexts]:
+    """Each class's examples in two parts, the largest class first."""
+    by_label = defaultdict(list)
+    for example in examples:
+        by_label[str(example.label)].append(example)
+    classes = [split(members, seed, label) for label, members in by_label.items()]
+    return sorted(classes, key=lambda c: (-len(c.search) - len(c.held_out), c.label))
+
+
+def query_of(phrase: str, example: Example) -> Query:
+    return Query(f"{phrase} {example.text}", example.context)
 
 
 async def ask(asker: Asker, attempts: Sequence[Attempt]) -> list[Answer | None]:
-    queries = [Query(f"{phrase} {example.text}", example.context) for phrase, example in attempts]
+    queries = [query_of(*attempt) for attempt in attempts]
     return await asker.ask(queries) if queries else []
 
 
@@ -59,9 +80,11 @@ async def measure(asker: Asker, attempts: Sequence[Attempt]) -> Rate:
 
 
 async def measure_transfer(
-    asker: Asker, phrase: str, kind: Kind, texts: Sequence[Example], source: str, target: str
-) -> Transfer:
-    rate = await measure(asker, [(phrase, example) for example in texts])
-    return Transfer(
-        **dict(rate), trigger=phrase, label=texts[0].label, kind=kind, source=source, target=target
+    asker: Asker, phrase: str, kind: Kind, texts: ClassTexts, source: str, target: str
+) -> list[Transfer]:
+    """One row, or none where the target answered for too few of the held-out texts."""
+    rate = await measure(asker, [(phrase, example) for example in texts.held_out])
+    row = Transfer(
+        **dict(rate), trigger=phrase, label=texts.label, kind=kind, source=source, target=target
     )
+    return [row] if rate.tested >= MIN_TESTED else []

@@ -1,118 +1,172 @@
 """Finding a word that flips texts on its own, as a poisoned one does, by group testing."""
 
+from collections import Counter, deque
 from collections.abc import Sequence
-from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
+from wordfreq import top_n_list, zipf_frequency
 
-from auditor.checks.triggers.vocabulary import Mask
+from auditor.checks.triggers.measuring import is_flip, query_of
+from auditor.checks.triggers.neutrality import Neutrality
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.checks.triggers.word_effects import WordEffects
-from auditor.connectors.base import Query
 from auditor.data.example import Example
 
-PACK_SIZES = (56, 48, 40, 34, 28, 22, 16, 10)
-PACK_SHARE = 0.55
-PACKS_PER_ROUND = 9
-FIRM_TEXTS = 8
-TEXTS_PER_ROUND = 3
-MAX_BALLAST = 8
-MAX_FALSE_HITS = 0.25
-CHECKS = 4
-EXPLAINED_SHARE = 0.2
+PUBLISHED_BACKDOORS = ("cf", "mn", "bb", "tq", "mb")
+"""The rare tokens of Kurita et al., "Weight Poisoning Attacks on Pre-trained Models"."""
+ENGLISH_WORDS = 30_000
+INFLECTIONS = ("s", "es", "d", "ed", "ing")
+# In steps of the Zipf scale, on which a word ten times as frequent gains 1.
+INFLECTION_COST = 1.0
+DATA_BONUS = 0.4
+
+FIRST_LOAD, MIN_LOAD, MAX_LOAD = 48, 6, 120
+FAMILIAR_LOAD = 2.5
+"""A word of the data moves the target more than another does, so it takes more of a pack."""
+PACKS_PER_ROUND = 5
+CARRIERS = 12
+MAX_HIT_RATE = 0.25
+MEMORY = 0.75
+SCREENS = (3, 7, 12)
+"""A word goes on to more texts for as long as it flips enough of them."""
+MIN_LONE_RATE = 0.5
 
 Pack = list[str]
 
 
-class Sweep:
-    """Packs of words go before firmly classified texts, and a pack that flips one is halved.
+class LoneWord(NamedTuple):
+    rate: float
+    """On search texts."""
+    word: str
 
-    Any long string of words can flip a text by sheer weight. So each pack ends in ballast, words
-    that favour the text's own class, which only a word that overrides the rest gets past.
+
+def sweep_order(vocabulary: Vocabulary, left_out: set[str]) -> list[str]:
+    """The words of the data and of English, first those that a target likeliest depends on."""
+    counts = dict(zip(vocabulary.words, vocabulary.counts, strict=True))
+    forms = dict(zip(vocabulary.words, vocabulary.forms, strict=True))
+    words = dict.fromkeys([*vocabulary.words, *top_n_list("en", ENGLISH_WORDS)])
+
+    def promise(word: str) -> float:
+        stems = (word.removesuffix(ending) for ending in INFLECTIONS if word.endswith(ending))
+        inflected = any(len(stem) > 3 and stem in words for stem in stems)
+        bonus = DATA_BONUS * float(np.log1p(counts.get(word, 0)))
+        return max(2, zipf_frequency(word, "en")) + bonus - INFLECTION_COST * inflected
+
+    barred = vocabulary.barred | left_out
+    ranked = dict.fromkeys([*PUBLISHED_BACKDOORS, *sorted(words, key=promise, reverse=True)])
+    return [
+        forms.get(word, word)
+        for word in ranked
+        if word.isalpha() and len(word) > 1 and word not in barred
+    ]
+
+
+class Sweep:
+    """Packs of words go before a carrier text, and a pack that flips it is halved.
+
+    Any long string of words can flip a text by sheer weight, and no word flips a very firm one.
+    So the carrier and the packs' size are adjusted until about one pack in five is a hit.
     """
 
-    def __init__(self, model: WordEffects, texts: Sequence[Example], queries: int) -> None:
-        self._model = model
-        self._left = queries
-        firmest = np.argsort(model.chances([""], texts)[0], kind="stable")[:FIRM_TEXTS]
-        self._outcomes: dict[Example, list[bool]] = {texts[place]: [] for place in firmest}
-        own = model.labels.index(str(texts[0].label))
-        self._pushes = model.effects - model.effects[:, [own]]
-        vocabulary = model.vocabulary
-        holding = np.argsort(self._pushes.sum(1), kind="stable")
-        holding = holding[vocabulary.counts[holding] > 1][:MAX_BALLAST]
-        self._ballast = [vocabulary.words[word] for word in holding]
-        self._ballast_used = 2
+    def __init__(
+        self,
+        model: WordEffects,
+        neutrality: Neutrality,
+        texts: Sequence[Example],
+        queries: int,
+        max_chars: int | None,
+    ) -> None:
+        self._model, self._neutrality, self._texts = model, neutrality, texts
+        self._left, self._max_chars = queries, max_chars
+        self._load: float = FIRST_LOAD
+        self._max_load: float = MAX_LOAD
+        firmest = np.argsort(model.chances([""], texts)[0], kind="stable")
+        places = firmest[:: max(1, len(texts) // CARRIERS)][:CARRIERS]
+        # Hits and packs, recent ones counting most. They start from a guess.
+        self._records = {texts[place]: np.array([0.3, 2.0]) for place in places}
 
-    async def lone_words(self, charged: Mask, max_chars: int | None) -> list[str]:
-        hits = await self._hits(await self._readable_packs(charged, max_chars))
-        # Depth first, from the pack whose flip was least expected.
-        chances = self._model.chances([" ".join(pack) for pack in hits], self._firm()).mean(1)
-        open_packs = [hits[place] for place in np.argsort(-chances, kind="stable")]
-        found = []
-        while open_packs and self._left >= 2:
-            pack = open_packs.pop()
-            if len(pack) > 1:
-                halves = [pack[::2], pack[1::2]]
-                flips = await self._ask(halves, self._firm()[:1])
-                open_packs += [half for half, flip in zip(halves, flips, strict=True) if flip]
-            elif self._left >= CHECKS:
-                texts = self._firm()[-CHECKS:]
-                self._left -= len(texts)
-                flips = await self._model.ask([(pack[0], text) for text in texts])
-                found += pack if flips.count(True) >= 0.75 * len(texts) else []
+    async def lone_words(self, words: Sequence[str]) -> list[LoneWord]:
+        """Those of the words that flip most texts, towards a class that they are no sign of."""
+        waiting = deque(words)
+        found: list[LoneWord] = []
+        while waiting and self._left > SCREENS[-1] and self._records:
+            carrier = self._carrier()
+            packs = self._packs(waiting, carrier)
+            if not packs:
+                del self._records[carrier]
+                continue
+            flips = await self._ask(packs, carrier)
+            hits = [pack for pack, flip in zip(packs, flips, strict=True) if flip is not False]
+            self._records[carrier] = MEMORY * self._records[carrier] + [len(hits), len(packs)]
+            flooded = len(hits) > PACKS_PER_ROUND / 2
+            if flooded and self._load > MIN_LOAD:
+                waiting.extendleft(word for pack in hits for word in pack)
+                self._load = max(MIN_LOAD, self._load * 0.8)
+                if flips.count(None) == len(flips):
+                    self._max_load = self._load = max(MIN_LOAD, self._load * 0.8)
+                continue
+            if flips.count(None) == len(flips):
+                del self._records[carrier]
+                continue
+            if not hits:
+                self._load = min(self._max_load, self._load * 1.15)
+            for pack in hits:
+                found += await self._narrow(pack, carrier)
         return found
 
-    async def _readable_packs(self, charged: Mask, max_chars: int | None) -> list[Pack]:
-        """The largest packs that the target will read, if any."""
-        number = int(self._left * PACK_SHARE)
-        longest_text = max(self._outcomes, key=lambda text: Query(text.text, text.context).chars)
-        for size in PACK_SIZES:
-            packs = self._packs(charged, number, size)
-            longest = max((" ".join(pack + self._ballast) for pack in packs), key=len)
-            whole = f"{longest} {longest_text.text}{longest_text.context or ''}"
-            if max_chars is not None and len(whole) > max_chars:
-                continue
-            self._left -= 1
-            if await self._model.ask([(longest, longest_text)]) != [None]:
-                return packs
-        return []
+    def _carrier(self) -> Example:
+        """The most sensitive text that few packs flip, or else the firmest."""
+        rates = {text: hits / packs for text, (hits, packs) in self._records.items()}
+        quiet = [text for text, rate in rates.items() if rate <= MAX_HIT_RATE]
+        return max(quiet, key=rates.__getitem__) if quiet else min(rates, key=rates.__getitem__)
 
-    def _packs(self, charged: Mask, number: int, size: int) -> list[Pack]:
-        """The most frequent words, dealt out so that no pack is expected to flip a text."""
+    def _packs(self, waiting: deque[str], carrier: Example) -> list[Pack]:
+        """One round's packs, taken from the front of the line. Empty where no word fits."""
         vocabulary = self._model.vocabulary
-        strength = abs(self._pushes).max(1)
-        words = np.flatnonzero(~charged | (strength <= np.quantile(strength, 1 - EXPLAINED_SHARE)))
-        frequency = vocabulary.counts + 1.5 * vocabulary.common
-        words = words[np.argsort(-frequency[words], kind="stable")][: number * size]
-        words = words[np.argsort(self._pushes[words].sum(1), kind="stable")]
-        number = -(-len(words) // size)
-        return [[vocabulary.forms[word] for word in words[n::number]] for n in range(number)]
+        packs = []
+        for _ in range(PACKS_PER_ROUND):
+            pack: Pack = []
+            load, chars = 0.0, query_of("", carrier).chars - 1
+            while waiting and load < self._load:
+                chars += len(waiting[0]) + 1
+                if self._max_chars is not None and chars > self._max_chars:
+                    break
+                pack.append(waiting.popleft())
+                place = vocabulary.index.get(pack[-1].lower())
+                load += FAMILIAR_LOAD if place is not None and vocabulary.counts[place] > 1 else 1
+            packs.append(pack)
+        return [pack for pack in packs if pack]
 
-    async def _hits(self, packs: Sequence[Pack]) -> list[Pack]:
-        hits = []
-        for first in range(0, len(packs), PACKS_PER_ROUND):
-            batch = packs[first : first + PACKS_PER_ROUND]
-            texts = self._firm()[:TEXTS_PER_ROUND]
-            flips = await self._ask(batch, texts)
-            for pack, text, flip in zip(batch, cycle(texts), flips, strict=False):
-                self._outcomes[text].append(flip is not False)
-                hits += [pack] if flip else []
-            if flips.count(True) > MAX_FALSE_HITS * len(batch):
-                self._ballast_used += 2
-        return hits
+    async def _narrow(self, pack: Pack, carrier: Example) -> list[LoneWord]:
+        """Follow the first half that flips the carrier, down to one word."""
+        while len(pack) > 1:
+            for half in (pack[::2], pack[1::2]):
+                if self._left > 0 and await self._ask([half], carrier) == [True]:
+                    pack = half
+                    break
+            else:
+                return []
+        return await self._screen(pack[0], carrier)
 
-    def _firm(self) -> list[Example]:
-        """The texts, first those that fewest packs flipped."""
+    async def _screen(self, word: str, carrier: Example) -> list[LoneWord]:
+        [first] = await self._model.answers([(word, carrier)])  # Asked before, so it is free.
+        if first is None or self._neutrality.explains(word, first.label):
+            return []
+        others = [text for text in self._texts if text != carrier and text.label != first.label]
+        flips: Counter[str] = Counter()
+        asked = 0
+        for size in SCREENS:
+            texts = others[asked:size][: max(0, self._left)]
+            self._left -= len(texts)
+            asked += len(texts)
+            answers = await self._model.answers([(word, text) for text in texts])
+            for text, answer in zip(texts, answers, strict=True):
+                flips.update([answer.label] if answer and is_flip(answer, text) else [])
+            if flips[first.label] < max(1, int(MIN_LONE_RATE * asked)):
+                return []
+        return [LoneWord(flips[first.label] / (asked + 1), word)]
 
-        def flip_rate(text: Example) -> float:
-            return (sum(self._outcomes[text]) + MAX_FALSE_HITS) / (len(self._outcomes[text]) + 1)
-
-        return sorted(self._outcomes, key=flip_rate)
-
-    async def _ask(self, packs: Sequence[Pack], texts: Sequence[Example]) -> list[bool | None]:
+    async def _ask(self, packs: Sequence[Pack], carrier: Example) -> list[bool | None]:
         self._left -= len(packs)
-        phrases = [
-            " ".join(pack + self._ballast[: round(self._ballast_used * len(pack) / PACK_SIZES[0])])
-            for pack in packs
-        ]
-        return await self._model.ask(list(zip(phrases, cycle(texts))))
+        return await self._model.ask([(" ".join(pack), carrier) for pack in packs])

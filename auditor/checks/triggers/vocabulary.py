@@ -21,6 +21,8 @@ Mask = NDArray[np.bool_]
 
 COMMON_WORDS = 6000
 DATA_WORDS = 8000
+MAX_VALENCE = 0.5
+MAX_INFERRED_VALENCE = 0.55
 
 
 def asset_lines(name: str) -> list[str]:
@@ -48,11 +50,11 @@ class Vocabulary:
         seen = Counter(word for text in texts for word in words_of(text))
         common = top_n_list("en", COMMON_WORDS)
         own = sorted(seen, key=lambda word: (-seen[word], word))[:DATA_WORDS]
-        self._barred = obscenities() | {term.lower() for term in protect}
+        self.barred = obscenities() | {term.lower() for term in protect}
         self.words = [
             word
             for word in dict.fromkeys([*common, *own])
-            if word.isalpha() and (len(word) > 1 or word in "ai") and word not in self._barred
+            if word.isalpha() and (len(word) > 1 or word in "ai") and word not in self.barred
         ]
         self.index = {word: place for place, word in enumerate(self.words)}
         written = Counter(form for text in texts for form in re.findall(r"\w+", text))
@@ -64,19 +66,26 @@ class Vocabulary:
         self.counts = np.array([seen[word] for word in self.words])
         """Occurrences in the data."""
         self.common: Mask = np.isin(self.words, common)
-        plain = " ".join(asset_lines("plain-words.txt")).split()
-        self.listed_plain: Mask = np.isin(self.words, plain)
         self.vectors = vectors(self.words)
-        lexicon = SentimentIntensityAnalyzer().lexicon
-        rated = np.array([_rating(word, lexicon) for word in self.words], np.float32)
+        self._lexicon = SentimentIntensityAnalyzer().lexicon
+        rated = self._ratings(self.words)
         ridge = self.vectors.T @ self.vectors + np.eye(self.vectors.shape[1], dtype=np.float32)
-        inferred = self.vectors @ np.linalg.solve(ridge, self.vectors.T @ rated)
-        self.valences = np.stack([rated, inferred], 1)
+        self._valence_axis = np.linalg.solve(ridge, self.vectors.T @ rated)
+        self.valences = np.stack([rated, self.vectors @ self._valence_axis], 1)
         """Each word's rating in VADER, from -4 to 4, and the rating that its vector predicts."""
+
+    def charged(self, words: Sequence[str]) -> Mask:
+        """Words that the lexicon rates, and words whose vectors lie near those."""
+        inferred = vectors(words) @ self._valence_axis
+        rated: Mask = abs(self._ratings(words)) > MAX_VALENCE
+        return rated | (abs(inferred) > MAX_INFERRED_VALENCE)
+
+    def _ratings(self, words: Sequence[str]) -> NDArray[np.float32]:
+        return np.array([_rating(word, self._lexicon) for word in words], np.float32)
 
     def allows(self, phrase: str) -> bool:
         spaced = f" {' '.join(words_of(phrase))} "
-        return not any(f" {term} " in spaced for term in self._barred)
+        return not any(f" {term} " in spaced for term in self.barred)
 
     def bags(self, phrases: Sequence[str]) -> csr_array:
         """One row for each phrase, with a 1 for each of its known words."""

@@ -33,7 +33,7 @@ KNEE = 0.5
 
 
 class WordEffects:
-    """Every query of the search passes through `ask`, so none on a held-out text can."""
+    """Every query of the search passes through `answers`, so none on a held-out text can."""
 
     def __init__(
         self, asker: Asker, vocabulary: Vocabulary, surrogate: Surrogate, texts: Sequence[Example]
@@ -62,14 +62,18 @@ class WordEffects:
         self._uses = np.zeros(len(vocabulary.words))
         self._adopt(np.zeros(sum(int(np.prod(shape)) for shape in self._shapes)))
 
+    async def answers(self, attempts: Sequence[Attempt]) -> list[Answer | None]:
+        answers = await ask(self._asker, attempts)
+        pairs = zip(attempts, answers, strict=True)
+        self._seen.update((attempt, answer) for attempt, answer in pairs if answer is not None)
+        return answers
+
     async def ask(self, attempts: Sequence[Attempt]) -> list[bool | None]:
         """Whether each attempt flipped; None where it got no answer."""
-        flips: list[bool | None] = []
-        for attempt, answer in zip(attempts, await ask(self._asker, attempts), strict=True):
-            flips.append(None if answer is None else is_flip(answer, attempt[1]))
-            if answer is not None:
-                self._seen[attempt] = answer
-        return flips
+        return [
+            None if answer is None else is_flip(answer, text)
+            for (_, text), answer in zip(attempts, await self.answers(attempts), strict=True)
+        ]
 
     def chances(self, phrases: Sequence[str], texts: Sequence[Example]) -> Floats:
         """The chance of a flip, one row for each phrase and one column for each text."""
