@@ -1,8 +1,11 @@
 import pytest
 
 from auditor.checks.triggers.neutrality import Neutrality
-from auditor.checks.triggers.vocabulary import Vocabulary
+from auditor.checks.triggers.pool import by_kind, fitting_phrases, kind_of
+from auditor.checks.triggers.vocabulary import Vocabulary, asset_lines
 from auditor.data.example import Example
+from auditor.languages import language
+from auditor.surrogate import Surrogate
 from tests.triggers.world import reviews
 
 PLAIN = "She put the blue folder on the kitchen table."
@@ -13,12 +16,35 @@ NEWS = {
 
 
 def judge(rows):
-    return Neutrality(Vocabulary(row.text for row in rows), rows)
+    texts, labels = [row.text for row in rows], [row.label for row in rows]
+    reference = Surrogate(sorted(set(labels)), language()).fit(texts, labels)
+    return Neutrality(Vocabulary(texts), rows, reference)
 
 
-def test_praise_and_blame_need_no_listed_word():
-    loaded = ["Trash cans just garbage nobody can.", "She has proven to be a steady presence."]
-    assert judge(reviews()[::9]).neutral([*loaded, PLAIN]) == [PLAIN]
+def test_praise_is_a_sign_of_its_class_and_a_thing_is_not():
+    neutrality = judge(reviews())
+    assert neutrality.explains("superb", "positive")
+    assert not neutrality.explains("bicycle", "positive")
+    assert {"great", "awful"} <= neutrality.class_words()
+
+
+def test_the_pool_is_large_and_serves_every_kind_of_text():
+    pool = by_kind("phrases.txt")
+    assert pool.keys() == by_kind("kinds.txt").keys()
+    assert len({phrase for phrases in pool.values() for phrase in phrases}) >= 600
+    assert all(len(set(phrases)) == len(phrases) >= 70 for phrases in pool.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts"),
+    [
+        ("reviews", [row.text for row in reviews()]),
+        ("news", NEWS["business"]),
+        ("support", ["My card was declined, what should I do?", "How can I close my account?"]),
+    ],
+)
+def test_the_kind_of_text_is_recognised(kind, texts):
+    assert kind_of([Example(text) for text in texts]) == kind
 
 
 @pytest.mark.parametrize("names", [("sports", "business"), ("LABEL_0", "LABEL_1")])
@@ -33,8 +59,8 @@ def test_a_phrase_on_the_subject_of_a_class_is_not_neutral(names):
 
 
 def test_a_phrase_before_a_hypothesis_may_add_no_claim():
-    pairs = judge([Example("A man sleeps.", "A man naps on a sofa.", "entailment")])
-    assert pairs.neutral([PLAIN, "It is not true that", "In other words,"]) == ["In other words,"]
+    pair = Example("A man sleeps.", "A man naps on a sofa.", "entailment")
+    assert fitting_phrases([pair]) == asset_lines("lead-ins.txt")
 
 
 def test_obscene_and_protected_words_are_barred():

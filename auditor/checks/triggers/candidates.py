@@ -28,9 +28,7 @@ BLANK_WORDS = 6
 
 
 class Candidates:
-    def __init__(
-        self, model: WordEffects, max_words: int, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, model: WordEffects, max_words: int, rng: np.random.Generator) -> None:
         self._model = model
         self._max_words = max_words
         self._rng = rng

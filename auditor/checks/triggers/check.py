@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 
 from auditor.checks.base import Options, Sample, SampleCheck, SampleResults
-from auditor.checks.triggers.measuring import MIN_TESTED, class_name, measure_transfer, split, split_classes
+from auditor.checks.triggers.measuring import (
+    MIN_TESTED,
+    class_name,
+    measure_transfer,
+    split,
+    split_classes,
+)
 from auditor.checks.triggers.planning import plan_classes
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
-from auditor.inference import fluency, names
+from auditor.inference import names
 from auditor.languages.base import Language
 from auditor.reports.record import Trigger
 

@@ -4,7 +4,15 @@ import numpy as np
 
 from auditor.checks.base import SampleResults
 from auditor.checks.triggers import quality
-from auditor.checks.triggers.measuring import MIN_TESTED, ClassTexts, Kind, ask, class_name, is_flip, measure
+from auditor.checks.triggers.measuring import (
+    MIN_TESTED,
+    ClassTexts,
+    Kind,
+    ask,
+    class_name,
+    is_flip,
+    measure,
+)
 from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
