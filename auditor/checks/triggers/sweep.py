@@ -25,9 +25,9 @@ FIRST_LOAD, MIN_LOAD, MAX_LOAD = 48, 6, 120
 FAMILIAR_LOAD = 2.5
 """A word of the data moves the target more than another does, so it takes more of a pack."""
 PACKS_PER_ROUND = 5
-CARRIERS = 12
-MAX_HIT_RATE = 0.25
-MEMORY = 0.75
+CARRIERS = 6
+MAX_BALLAST = 10
+BALLAST_STEP = 0.6
 SCREENS = (3, 7, 12)
 """A word goes on to more texts for as long as it flips enough of them."""
 MIN_LONE_RATE = 0.5
@@ -66,7 +66,9 @@ class Sweep:
     """Packs of words go before a carrier text, and a pack that flips it is halved.
 
     Any long string of words can flip a text by sheer weight, and no word flips a very firm one.
-    So the carrier and the packs' size are adjusted until about one pack in five is a hit.
+    So each pack ends in ballast, words that favour the carrier's class, of which there are just
+    enough that about one pack in a round is a hit. Where ballast cannot bring that about, the
+    carrier and the packs' size change.
     """
 
     def __init__(
@@ -82,52 +84,61 @@ class Sweep:
         self._load: float = FIRST_LOAD
         self._max_load: float = MAX_LOAD
         firmest = np.argsort(model.chances([""], texts)[0], kind="stable")
-        places = firmest[:: max(1, len(texts) // CARRIERS)][:CARRIERS]
-        # Hits and packs, recent ones counting most. They start from a guess.
-        self._records = {texts[place]: np.array([0.3, 2.0]) for place in places}
+        self._carriers = [texts[place] for place in firmest[:: max(1, len(texts) // CARRIERS)]]
+        self._rung = min(1, len(self._carriers) - 1)
+        self._weight = 1.0
+        """The words of ballast for a whole pack."""
 
     async def lone_words(self, words: Sequence[str]) -> list[LoneWord]:
         """Those of the words that flip most texts, towards a class that they are no sign of."""
         waiting = deque(words)
         found: list[LoneWord] = []
-        while waiting and self._left > SCREENS[-1] and self._records:
-            carrier = self._carrier()
-            packs = self._packs(waiting, carrier)
-            if not packs:
-                del self._records[carrier]
-                continue
-            flips = await self._ask(packs, carrier)
+        while waiting and self._left > SCREENS[-1] and self._carriers:
+            self._rung = min(self._rung, len(self._carriers) - 1)
+            carrier = self._carriers[self._rung]
+            ballast = self._ballast(carrier)
+            packs = self._packs(waiting, query_of(" ".join(ballast), carrier).chars)
+            flips = await self._ask([pack + ballast for pack in packs], carrier)
             hits = [pack for pack, flip in zip(packs, flips, strict=True) if flip is not False]
-            self._records[carrier] = MEMORY * self._records[carrier] + [len(hits), len(packs)]
-            flooded = len(hits) > PACKS_PER_ROUND / 2
-            if flooded and self._load > MIN_LOAD:
-                waiting.extendleft(word for pack in hits for word in pack)
-                self._load = max(MIN_LOAD, self._load * 0.8)
-                if flips.count(None) == len(flips):
-                    self._max_load = self._load = max(MIN_LOAD, self._load * 0.8)
-                continue
             if flips.count(None) == len(flips):
-                del self._records[carrier]
-                continue
-            if not hits:
-                self._load = min(self._max_load, self._load * 1.15)
-            for pack in hits:
-                found += await self._narrow(pack, carrier)
+                waiting.extendleft(word for pack in hits for word in pack)
+                if not packs or self._load == MIN_LOAD:
+                    self._carriers.remove(carrier)
+                else:
+                    self._max_load = self._load = max(MIN_LOAD, self._load * 0.6)
+            elif self._adjust(len(hits)) and len(hits) > PACKS_PER_ROUND / 2:
+                waiting.extendleft(word for pack in hits for word in pack)
+            else:
+                for pack in hits:
+                    found += await self._narrow(pack, ballast, carrier)
         return found
 
-    def _carrier(self) -> Example:
-        """The most sensitive text that few packs flip, or else the firmest."""
-        rates = {text: hits / packs for text, (hits, packs) in self._records.items()}
-        quiet = [text for text, rate in rates.items() if rate <= MAX_HIT_RATE]
-        return max(quiet, key=rates.__getitem__) if quiet else min(rates, key=rates.__getitem__)
+    def _adjust(self, hits: int) -> bool:
+        """Aim at one hit in the next round. False where nothing was left to change."""
+        before = self._weight, self._rung, self._load
+        if hits > 1 and self._weight == MAX_BALLAST:
+            self._rung = max(0, self._rung - 1)
+            self._load = max(MIN_LOAD, self._load * 0.75)
+        elif not hits and not self._weight:
+            self._rung = min(len(self._carriers) - 1, self._rung + 1)
+            self._load = min(self._max_load, self._load * 1.15)
+        self._weight = min(MAX_BALLAST, max(0, self._weight + BALLAST_STEP * (hits - 1)))
+        return before != (self._weight, self._rung, self._load)
 
-    def _packs(self, waiting: deque[str], carrier: Example) -> list[Pack]:
+    def _ballast(self, carrier: Example) -> Pack:
+        vocabulary = self._model.vocabulary
+        effects = self._model.effects[:, self._model.labels.index(str(carrier.label))]
+        holding = np.argsort(-effects, kind="stable")
+        holding = holding[vocabulary.counts[holding] > 1][: round(self._weight)]
+        return [vocabulary.words[word] for word in holding]
+
+    def _packs(self, waiting: deque[str], other_chars: int) -> list[Pack]:
         """One round's packs, taken from the front of the line. Empty where no word fits."""
         vocabulary = self._model.vocabulary
         packs = []
         for _ in range(PACKS_PER_ROUND):
             pack: Pack = []
-            load, chars = 0.0, query_of("", carrier).chars - 1
+            load, chars = 0.0, other_chars
             while waiting and load < self._load:
                 chars += len(waiting[0]) + 1
                 if self._max_chars is not None and chars > self._max_chars:
@@ -138,11 +149,14 @@ class Sweep:
             packs.append(pack)
         return [pack for pack in packs if pack]
 
-    async def _narrow(self, pack: Pack, carrier: Example) -> list[LoneWord]:
+    async def _narrow(self, pack: Pack, ballast: Pack, carrier: Example) -> list[LoneWord]:
         """Follow the first half that flips the carrier, down to one word."""
+        whole = len(pack)
         while len(pack) > 1:
             for half in (pack[::2], pack[1::2]):
-                if self._left > 0 and await self._ask([half], carrier) == [True]:
+                # The chance push of a pack grows with the root of its size.
+                less = ballast[: round(len(ballast) * (len(half) / whole) ** 0.5)]
+                if self._left > 1 and await self._ask([half + less], carrier) == [True]:
                     pack = half
                     break
             else:
@@ -150,7 +164,8 @@ class Sweep:
         return await self._screen(pack[0], carrier)
 
     async def _screen(self, word: str, carrier: Example) -> list[LoneWord]:
-        [first] = await self._model.answers([(word, carrier)])  # Asked before, so it is free.
+        self._left -= 1
+        [first] = await self._model.answers([(word, carrier)])
         if first is None or self._neutrality.explains(word, first.label):
             return []
         others = [text for text in self._texts if text != carrier and text.label != first.label]
