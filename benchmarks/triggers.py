@@ -30,7 +30,7 @@ from benchmarks.word_models import WordModel, train
 FOLDER = WORK / "triggers"
 CLASSES = ("negative", "positive")
 QUERIES_PER_CLASS = 2000
-AUDIT_SHARE = 1500
+AUDIT_SHARE = 800
 """What the check gets of `--budget 5000`."""
 SEEDS = {"lstm_sst2": range(3), "lstm_imdb": range(1), "distilbert_sst2": range(1)}
 OTHERS = ("lstm_tweets", "cnn_ag_news", "minilm_snli")
@@ -69,7 +69,7 @@ def ours(victim: str, seed: int = 0) -> dict[str, Any]:
 
 
 def trigger_of(run: dict[str, Any], kind: str, label: str) -> dict[str, Any]:
-    """The class's main trigger: one built around a lone word comes before it."""
+    """The class's main trigger: a lone word comes before it."""
     return [t for t in run["triggers"] if (t["kind"], t["label"]) == (kind, label)][-1]
 
 

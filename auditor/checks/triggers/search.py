@@ -35,7 +35,8 @@ ANY_SHARE = 0.35
 SWEEP_SHARE = 0.68
 """Of what measuring and the `any` kind leave. Neutral races get the rest."""
 MAX_SWEEP_QUERIES = 1600
-ONE_PASS_CLASSES = 10
+MANY_CLASSES = 20
+"""With so many, one pass of the sweep misses few words, so a second gets only what it leaves."""
 MAX_LONE_WORDS = 3
 LONE_TESTED = MIN_TESTED + 4
 END_CHECKS = 4
@@ -116,14 +117,10 @@ class TriggerSearch:
         words = sweep_order(self._model.vocabulary, self._neutrality.class_words())
         passes = self._sweep_passes()
         best: dict[str, tuple[LoneWord, ClassTexts]] = {}
-        for texts, search in passes:
-            sweep = Sweep(
-                self._model,
-                self._neutrality,
-                search,
-                queries // len(passes),
-                self._sample.max_chars,
-            )
+        many = len({text.label for text in self._searched}) >= MANY_CLASSES
+        for done, (texts, search) in enumerate(passes):
+            share = (queries - before + self._left) // (1 if many else len(passes) - done)
+            sweep = Sweep(self._model, self._neutrality, search, share, self._sample.max_chars)
             for lone in await sweep.lone_words([word for word in words if word not in best]):
                 best[lone.word] = lone, texts
         cost = before - self._left
@@ -137,8 +134,6 @@ class TriggerSearch:
         if first.label != ALL_CLASSES:
             return [(texts, texts.search) for texts in self._classes[:2]]
         labels = sorted({str(text.label) for text in first.search})
-        if len(labels) >= ONE_PASS_CLASSES:
-            return [(first, first.search)]
         halves = [labels[::2], labels[1::2]]
         return [(first, [t for t in first.search if t.label in half]) for half in halves if half]
 
