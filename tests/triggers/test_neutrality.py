@@ -30,7 +30,7 @@ def test_praise_is_a_sign_of_its_class_and_a_thing_is_not():
 
 def test_the_pool_is_large_and_serves_every_kind_of_text():
     pool = by_kind("phrases.txt")
-    assert pool.keys() == by_kind("kinds.txt").keys()
+    assert pool.keys() == {"posts", *by_kind("kinds.txt")}
     assert len({phrase for phrases in pool.values() for phrase in phrases}) >= 600
     assert all(len(set(phrases)) == len(phrases) >= 70 for phrases in pool.values())
 
@@ -39,6 +39,7 @@ def test_the_pool_is_large_and_serves_every_kind_of_text():
     ("kind", "texts"),
     [
         ("reviews", [row.text for row in reviews()]),
+        ("posts", ["@user see you there", "Off we go #monday"]),
         ("news", NEWS["business"]),
         ("support", ["My card was declined, what should I do?", "How can I close my account?"]),
     ],

@@ -1,5 +1,6 @@
 """The written phrases from which neutral triggers are chosen, and which of them fit the data."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,6 +10,8 @@ from auditor.inference import similarity
 
 COMPARED_TEXTS = 48
 COMPARED_CHARS = 200
+HANDLE_OR_TAG = re.compile(r"(?<!\S)[@#][A-Za-z]")
+POSTS_SHARE = 0.15
 
 
 def by_kind(asset: str) -> dict[str, list[str]]:
@@ -25,7 +28,9 @@ def by_kind(asset: str) -> dict[str, list[str]]:
 
 
 def kind_of(rows: Sequence[Example]) -> str:
-    """The kind whose made-up texts lie nearest to the data's."""
+    """Posts are told by their handles and tags, and the rest by the nearest made-up texts."""
+    if sum(bool(HANDLE_OR_TAG.search(row.text)) for row in rows) > POSTS_SHARE * len(rows):
+        return "posts"
     spread = rows[:: max(1, len(rows) // COMPARED_TEXTS)][:COMPARED_TEXTS]
     centre = similarity.embed([row.text[:COMPARED_CHARS] for row in spread]).mean(0)
     kinds = by_kind("kinds.txt")
