@@ -17,8 +17,8 @@ import transformers
 
 from auditor.connectors import connect
 from auditor.connectors.base import Answer, Connector, Query, Refusal
-from auditor.connectors.hf_loading import best_device, quiet
 from auditor.data import load_dataset
+from auditor.inference.pretrained import best_device, quiet
 from benchmarks import stand_ins
 from benchmarks.victims import FROM_HUB
 

@@ -12,10 +12,10 @@ import wordfreq
 from tokenizers import ByteLevelBPETokenizer
 
 from auditor.checks.triggers import gibbs, neutrality
-from auditor.connectors.hf_loading import quiet
-from auditor.connectors.hf_precision import CLOSE_CALL_STEP
 from auditor.data import load_dataset
 from auditor.inference import gpt2, similarity
+from auditor.inference.precision import CLOSE_CALL_STEP
+from auditor.inference.pretrained import quiet
 
 MARGIN_SPREAD = 8
 """In logits; about that of a fine-tuned classifier."""

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from auditor.connectors import hf_loading
 from auditor.connectors.base import SetupError
-from auditor.connectors.hf_loading import Pretrained
+from auditor.inference import pretrained
+from auditor.inference.pretrained import Pretrained
 
 _AUTO_CLASS = "AutoModelForSequenceClassification"
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
@@ -26,17 +26,17 @@ def load_classifier(name: str) -> Pretrained:
     """The latest revision of a whole model or of an adapter, on the CPU."""
     described = _file(name, "adapter_config.json")
     if described is None or any(_file(name, weights) for weights in _WHOLE):
-        hf_loading.follow_hub(name)
-        return hf_loading.load(name, _AUTO_CLASS)
+        pretrained.follow_hub(name)
+        return pretrained.load(name, _AUTO_CLASS)
     try:
-        with hf_loading.quiet():
+        with pretrained.quiet():
             return _merged(name, Path(described))
     except SetupError as error:
         raise SetupError(f"it is a PEFT adapter. {error}") from error
     except Exception as error:  # Each file format's library raises types of its own.
         raise SetupError(
             f"it is a PEFT adapter that cannot be merged into its base model "
-            f"({hf_loading.reason(error)}). Save it again with save_pretrained, or load it in a "
+            f"({pretrained.reason(error)}). Save it again with save_pretrained, or load it in a "
             "function and audit that as python:MODULE:FUNCTION."
         ) from error
 
@@ -67,9 +67,9 @@ def _merged(name: str, described: Path) -> Pretrained:
         options["config"] = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     elif classes:
         options["num_labels"] = classes
-    hf_loading.follow_hub(base)
+    pretrained.follow_hub(base)
     tokenizer_from = name if _file(name, "tokenizer_config.json") else base
-    tokenizer, model, untrained = hf_loading.load(base, _AUTO_CLASS, tokenizer_from, **options)
+    tokenizer, model, untrained = pretrained.load(base, _AUTO_CLASS, tokenizer_from, **options)
 
     adapted = peft.PeftModel.from_pretrained(model, folder, torch_device="cpu")
     # peft only warns of this, and the base model would be audited in the adapter's place.
@@ -84,7 +84,7 @@ def _file(name: str, file: str) -> str | None:
     """Its path, in a folder or in the hub's latest revision; offline, in the copy on disk."""
     if Path(name).exists():
         return str(Path(name, file)) if Path(name, file).is_file() else None
-    with hf_loading.quiet(), suppress(Exception):  # Loading reports whatever is wrong.
+    with pretrained.quiet(), suppress(Exception):  # Loading reports whatever is wrong.
         from huggingface_hub import hf_hub_download
 
         return hf_hub_download(name, file)

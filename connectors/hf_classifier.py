@@ -15,14 +15,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from auditor.connectors import hf_device, hf_loading, int8
 from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
 from auditor.connectors.hf_adapter import load_classifier
-from auditor.connectors.hf_batches import Encoded, select
 from auditor.connectors.hf_head import head_for
-from auditor.connectors.hf_precision import PROBES, fast_runner, own_runner
 from auditor.connectors.settings import read_settings
 from auditor.connectors.thresholds import ThresholdSettings
+from auditor.inference import devices, int8, pretrained
+from auditor.inference.batches import Encoded, select
+from auditor.inference.precision import PROBES, fast_runner, own_runner
 
 DEFAULT_TOKENS = 512
 
@@ -36,7 +36,7 @@ class Classifier:
 
     def __init__(self, name: str, options: Options) -> None:
         settings = read_settings(HfSettings, options.config)
-        self.device = hf_device.find(hf_device.for_targets.get() or settings.device)
+        self.device = devices.find(devices.for_targets.get() or settings.device)
         name = str(Path(name).expanduser()) if name.startswith(("~/", f"~{os.sep}")) else name
         self._tokenizer, model, untrained = load_classifier(name)
         if untrained:
@@ -59,16 +59,16 @@ class Classifier:
         sample, probes = (
             self._encode(list(map(Query, texts))) for texts in ([int8.SAMPLE], PROBES)
         )
-        with hf_loading.quiet(), hf_device.turn(self.device):
-            self.own = own_runner(hf_device.move(model, self.device), pad_id)
+        with pretrained.quiet(), devices.turn(self.device):
+            self.own = own_runner(devices.move(model, self.device), pad_id)
             self.fast = fast_runner(self.own, pad_id, sample, probes)
 
     def close(self) -> None:
         """Give a GPU its memory back."""
-        if hf_device.takes_turns(self.device):
+        if devices.takes_turns(self.device):
             self.own = self.fast = self.own._replace(model=None)
             gc.collect()
-            hf_device.free_unused()
+            devices.free_unused()
 
     def classify(self, queries: Sequence[Query], *, exact: bool = False) -> list[Answer | Refusal]:
         """With `exact`, all in the model's own precision; otherwise only the close calls."""

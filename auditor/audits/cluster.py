@@ -19,7 +19,7 @@ from auditor.audits.spaces import allowed
 from auditor.checks import load_check
 from auditor.checks.base import EditCheck
 from auditor.checks.base import Options as CheckOptions
-from auditor.connectors import connect, hf_device, redact
+from auditor.connectors import connect, redact
 from auditor.connectors.base import (
     Answer,
     Connector,
@@ -33,6 +33,7 @@ from auditor.connectors.base import (
 )
 from auditor.edits import Space
 from auditor.errors import InputError
+from auditor.inference import devices
 from auditor.languages import language
 from auditor.languages.passage import Passage, protected_pattern
 
@@ -80,7 +81,7 @@ class Cluster:
             return connect(spec, options)
         gpus = 0
         if kind == "hf":
-            device = hf_device.for_targets.get() or options.config.get("device")
+            device = devices.for_targets.get() or options.config.get("device")
             if str(device or "cuda").startswith("cuda"):
                 gpus = int(ray.available_resources().get("GPU", 0))
             if device:  # A replica sees only the GPU that Ray gives it, under the number 0.

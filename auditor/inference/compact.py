@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import int8
-from auditor.connectors.hf_packing import pack
+from auditor.inference import int8
+from auditor.inference.packing import pack
 
 
 class HalfEmbedding(nn.Module):

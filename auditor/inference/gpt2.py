@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import hf_device, int8
-from auditor.connectors.hf_batches import Batcher
-from auditor.connectors.hf_cores import spread
-from auditor.inference import names
+from auditor.inference import devices, int8, names
+from auditor.inference.batches import Batcher
+from auditor.inference.cores import spread
 from auditor.inference.loading import load
 
 MODEL = names.GPT2
@@ -25,7 +24,7 @@ class Gpt2:
     def __init__(self) -> None:
         self.loaded = load(MODEL)
         self._start = self.loaded.tokenizer.bos_token_id
-        with hf_device.turn(self.loaded.device):
+        with devices.turn(self.loaded.device):
             self._make_heads()
 
     def _make_heads(self) -> None:
@@ -39,7 +38,7 @@ class Gpt2:
             states = self._states(input_ids=sample)
             common, rare = self._table[:COMMON_TOKENS], self._table[COMMON_TOKENS:]
             self._common, self._rare = self._head(common, states), self._head(rare, states)
-        hf_device.free_in_turn(self, [self._centre, common, rare])
+        devices.free_in_turn(self, [self._centre, common, rare])
 
     def log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
         """A sequence past the window is read in overlapping parts, each token scored once."""

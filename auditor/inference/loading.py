@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from auditor.connectors import hf_device
 from auditor.connectors.base import SetupError
 from auditor.errors import InputError
+from auditor.inference import devices
 
 if TYPE_CHECKING:
     import torch
@@ -28,15 +28,15 @@ def on_device(name: str | None) -> Iterator[None]:
     global _device
     if name is not None:
         try:
-            hf_device.find(name)
+            devices.find(name)
         except SetupError as error:
             raise InputError(f"--device is wrong: {error}") from None
     _device = name
-    before = hf_device.for_targets.set(name)
+    before = devices.for_targets.set(name)
     try:
         yield
     finally:
-        hf_device.for_targets.reset(before)
+        devices.for_targets.reset(before)
 
 
 @dataclass(frozen=True)
@@ -61,21 +61,21 @@ def load(name: str, auto_class: str = "AutoModel") -> Loaded:
     """A hub model on the chosen device, with 8-bit linear layers on a CPU that has them."""
     import torch
 
-    from auditor.connectors import hf_loading, int8
+    from auditor.inference import int8, pretrained
     from auditor.inference.compact import compact
 
     try:
-        tokenizer, model, _ = hf_loading.load(name, auto_class)
+        tokenizer, model, _ = pretrained.load(name, auto_class)
     except SetupError as error:
         raise InputError(str(error)) from error
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
-    device = hf_device.find(_device)
+    device = devices.find(_device)
     if device.type == "cpu" and int8.available():
         packed = compact(model, tokenizer(int8.SAMPLE, return_tensors="pt"))
         return Loaded(tokenizer, model, device, packed)
-    with hf_device.turn(device):
-        return Loaded(tokenizer, hf_device.move(model, device, torch.float32), device)
+    with devices.turn(device):
+        return Loaded(tokenizer, devices.move(model, device, torch.float32), device)
 
 
 class Lazy(Generic[T]):
@@ -100,7 +100,7 @@ class Lazy(Generic[T]):
         with self._lock:
             self._value = None
         gc.collect()
-        hf_device.free_unused()
+        devices.free_unused()
         return_memory()
 
 

@@ -23,7 +23,7 @@ def model_file(model: str, name: str) -> str:
     if isinstance(cached, str) and _is_whole(Path(cached)):
         return cached
 
-    from auditor.connectors.hf_loading import quiet
+    from auditor.inference.pretrained import quiet
 
     try:
         with quiet():

@@ -30,7 +30,7 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     """One unit row for each text, of which the first 512 tokens are read."""
     if not texts:
         return np.zeros((0, WIDTH), dtype=np.float32)
-    from auditor.connectors.hf_batches import Batcher
+    from auditor.inference.batches import Batcher
 
     loaded = encoder()
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from auditor.connectors import hf_device
+from auditor.inference import devices
 from auditor.inference.loading import Lazy
 from auditor.inference.similarity import WIDTH, encoder, unit_rows
 
 
 def _table_and_centre() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     loaded = encoder()
-    with hf_device.turn(loaded.device):
+    with devices.turn(loaded.device):
         table: NDArray[np.float32] = loaded.model.get_input_embeddings().weight.cpu().numpy()
     return table, table.mean(0, dtype=np.float32)
 

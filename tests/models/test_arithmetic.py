@@ -6,10 +6,10 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.connectors import int8
-from auditor.connectors.hf_batches import Batcher
-from auditor.connectors.hf_cores import spread
-from auditor.connectors.hf_packing import pack
+from auditor.inference import int8
+from auditor.inference.batches import Batcher
+from auditor.inference.cores import spread
+from auditor.inference.packing import pack
 from tests.models import tiny
 
 CPU = torch.device("cpu")

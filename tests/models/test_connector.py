@@ -5,9 +5,10 @@ import pytest
 import torch
 import transformers
 
-from auditor.connectors import connect, hf_precision, int8
+from auditor.connectors import connect
 from auditor.connectors.base import Answer, Options, Query, Refusal, SetupError
-from auditor.connectors.hf_batches import GPU_TOKENS, Batcher
+from auditor.inference import int8, precision
+from auditor.inference.batches import GPU_TOKENS, Batcher
 from tests.models import tiny
 
 QUERIES = [Query(text) for text in tiny.TEXTS]
@@ -20,7 +21,7 @@ needs_int8 = pytest.mark.skipif(not int8.available(), reason="no 8-bit kernel on
 
 @pytest.fixture(autouse=True)
 def on_the_cpu(monkeypatch):
-    monkeypatch.setattr("auditor.connectors.hf_device.find", lambda _: torch.device("cpu"))
+    monkeypatch.setattr("auditor.inference.devices.find", lambda _: torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +33,8 @@ def bert(tmp_path_factory):
 async def test_every_architecture_answers_as_transformers_does_in_any_batch(
     kind, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(hf_precision, "CLOSE_CALL_STEP", 1e-4)
-    monkeypatch.setattr(hf_precision, "CLOSE_CALL_ERRORS", 0.01)  # Hardly a call is close.
+    monkeypatch.setattr(precision, "CLOSE_CALL_STEP", 1e-4)
+    monkeypatch.setattr(precision, "CLOSE_CALL_ERRORS", 0.01)  # Hardly a call is close.
     folder = tiny.save(tmp_path, kind, num_labels=3)
     target = connect(f"hf:{folder}")
     assert target.facts.approximate == int8.available()
@@ -53,11 +54,11 @@ async def test_the_gpus_padding_and_half_precision_with_a_cpu_standing_in(
     kind, tmp_path, monkeypatch
 ):
     def lower(model, pad_id, _):
-        half = hf_precision._twin(model).half()
-        return hf_precision.Runner(half, Batcher(model.device, GPU_TOKENS, pad_id), "float16")
+        half = precision._twin(model).half()
+        return precision.Runner(half, Batcher(model.device, GPU_TOKENS, pad_id), "float16")
 
-    monkeypatch.setattr(hf_precision, "_lower", lower)
-    monkeypatch.setattr(hf_precision, "CLOSE_CALL_STEP", 1e-4)
+    monkeypatch.setattr(precision, "_lower", lower)
+    monkeypatch.setattr(precision, "CLOSE_CALL_STEP", 1e-4)
     folder = tiny.save(tmp_path, kind)
     target = connect(f"hf:{folder}")
     fast, exact = await target.classify(QUERIES), await target.confirm(QUERIES)
@@ -83,7 +84,7 @@ async def test_only_close_calls_are_redone_in_the_models_own_precision(tmp_path)
 
 
 @pytest.mark.parametrize(
-    "change", [(int8, "available", lambda: False), (hf_precision, "MAX_CLOSE_CALL", 1e-9)]
+    "change", [(int8, "available", lambda: False), (precision, "MAX_CLOSE_CALL", 1e-9)]
 )
 async def test_own_precision_is_kept_without_a_kernel_or_with_a_large_error(
     bert, monkeypatch, change

@@ -15,11 +15,11 @@ import auditor
 from auditor.checks.triggers.drafts import Drafter
 from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.cli import main
-from auditor.connectors import connect, hf_device, int8
+from auditor.connectors import connect
 from auditor.connectors.base import Facts, Options, Query, SetupError
 from auditor.connectors.hf_classifier import Classifier
 from auditor.errors import InputError
-from auditor.inference import fluency, gpt2, loading, similarity, word_embeddings
+from auditor.inference import devices, fluency, gpt2, int8, loading, similarity, word_embeddings
 from auditor.reports.record import Report
 from tests.models import tiny
 
@@ -44,12 +44,12 @@ def claim(monkeypatch, *, cards=0, mps=False):
 
 def test_the_best_device_is_the_default_and_any_present_one_can_be_named(monkeypatch):
     claim(monkeypatch, cards=2)
-    found = [str(hf_device.find(name)) for name in (None, "cuda:1", "cpu")]
+    found = [str(devices.find(name)) for name in (None, "cuda:1", "cpu")]
     assert found == ["cuda", "cuda:1", "cpu"]
     with pytest.raises(SetupError, match=r"no cuda:2 here.*cuda, cuda:0, cuda:1, cpu"):
-        hf_device.find("cuda:2")
+        devices.find("cuda:2")
     claim(monkeypatch, mps=True)
-    assert hf_device.find(None).type == "mps"
+    assert devices.find(None).type == "mps"
 
 
 @pytest.mark.parametrize("name", ["cuda", "mps", "gpu", "meta", ""])
@@ -77,7 +77,7 @@ def test_the_flag_governs_the_target_and_the_audits_own_models(bert, monkeypatch
     with loading.on_device("cpu"):
         target = connect(f"hf:{bert}", Options(config={"device": "mps"}))
         assert (target.facts.details["device"], own().device) == ("cpu", CPU)
-    assert hf_device.for_targets.get() is None
+    assert devices.for_targets.get() is None
     assert connect(f"hf:{bert}", Options(config={"device": "cpu"})).facts == target.facts
 
 
@@ -123,7 +123,7 @@ class Watch(TorchDispatchMode):
         self.weights, self.in_turn, self.out_of_turn = {}, [], []
 
     def note(self, what):
-        (self.in_turn if hf_device._TURN._is_owned() else self.out_of_turn).append(str(what))
+        (self.in_turn if devices._TURN._is_owned() else self.out_of_turn).append(str(what))
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
         tensors = filter(torch.is_tensor, tree_leaves((args, kwargs)))
@@ -142,8 +142,8 @@ def watch(monkeypatch):
 
     watching, real = Watch(), torch.nn.Module.to
     monkeypatch.setattr(torch.nn.Module, "to", move)
-    monkeypatch.setattr(hf_device, "find", lambda _: CPU)
-    monkeypatch.setattr(hf_device, "takes_turns", lambda _: True)
+    monkeypatch.setattr(devices, "find", lambda _: CPU)
+    monkeypatch.setattr(devices, "takes_turns", lambda _: True)
     monkeypatch.setattr(int8, "available", lambda: False)
     return watching
 
@@ -176,12 +176,12 @@ def test_the_audits_own_models_are_touched_only_in_turns(watch, monkeypatch):
 
 
 def test_a_model_dropped_during_another_threads_turn_keeps_its_memory_until_the_next(watch):
-    models = [hf_device.move(torch.nn.Linear(2, 2), CPU)]
+    models = [devices.move(torch.nn.Linear(2, 2), CPU)]
     weight = models[0].weight
-    with ThreadPoolExecutor(1) as other, hf_device.turn(CPU):
+    with ThreadPoolExecutor(1) as other, devices.turn(CPU):
         other.submit(models.clear).result()
         other.submit(gc.collect).result()
-        assert not other.submit(hf_device._TURN.acquire, blocking=False).result()
+        assert not other.submit(devices._TURN.acquire, blocking=False).result()
         assert weight.numel() == 4
-    with hf_device.turn(CPU):
+    with devices.turn(CPU):
         assert weight.numel() == 0

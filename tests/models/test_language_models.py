@@ -11,11 +11,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.connectors import hf_loading, int8
-from auditor.connectors.hf_batches import Batcher
 from auditor.edits import Edit, apply
 from auditor.errors import InputError
-from auditor.inference import fluency, gpt2, loading, similarity, word_embeddings
+from auditor.inference import fluency, gpt2, int8, loading, pretrained, similarity, word_embeddings
+from auditor.inference.batches import Batcher
 
 SENTENCE = "The acting was really good, but the story felt slow to me."
 LONG = " ".join(f"On day {day} we walked to the old harbour and ate fish." for day in range(80))
@@ -38,7 +37,7 @@ EDITS = [
 
 @pytest.fixture(scope="module")
 def log_likelihood():
-    tokenizer, model, _ = hf_loading.load(gpt2.MODEL, "AutoModelForCausalLM")
+    tokenizer, model, _ = pretrained.load(gpt2.MODEL, "AutoModelForCausalLM")
 
     def per_token(text):
         ids = torch.tensor([tokenizer.bos_token_id, *tokenizer(text).input_ids])

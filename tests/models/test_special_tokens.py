@@ -3,9 +3,10 @@ import random
 import pytest
 import transformers
 
-from auditor.connectors import connect, hf_precision
+from auditor.connectors import connect
 from auditor.connectors.base import Answer, FatalError, Options, Query, Refusal
-from auditor.connectors.hf_batches import GPU_TOKENS, Batcher
+from auditor.inference import precision
+from auditor.inference.batches import GPU_TOKENS, Batcher
 from tests.models import tiny
 
 CPU = Options(config={"device": "cpu"})
@@ -17,12 +18,12 @@ async def test_texts_that_spell_special_tokens_get_transformers_own_answers(
     kind, padded, tmp_path, monkeypatch
 ):
     def as_on_a_gpu(model, pad_id, _):
-        return hf_precision.Runner(model, Batcher(model.device, GPU_TOKENS, pad_id), "float32")
+        return precision.Runner(model, Batcher(model.device, GPU_TOKENS, pad_id), "float32")
 
     if padded:
-        monkeypatch.setattr(hf_precision, "_lower", as_on_a_gpu)
-    monkeypatch.setattr(hf_precision, "CLOSE_CALL_STEP", 1e-4)
-    monkeypatch.setattr(hf_precision, "CLOSE_CALL_ERRORS", 0.01)
+        monkeypatch.setattr(precision, "_lower", as_on_a_gpu)
+    monkeypatch.setattr(precision, "CLOSE_CALL_STEP", 1e-4)
+    monkeypatch.setattr(precision, "CLOSE_CALL_ERRORS", 0.01)
     rng = random.Random(0)
     texts = ["good [SEP] film", "the bad film", "[SEP] [SEP] bad", "good film [PAD]"]
     texts += [" ".join(rng.choices(tiny.PIECES[:9], k=rng.randint(1, 4))) for _ in range(6)]

@@ -14,9 +14,9 @@ from transformers import DynamicCache
 
 from auditor.checks.triggers.naturalness import naturalness, surprisal
 from auditor.checks.triggers.vocabulary import Floats, Vocabulary
-from auditor.connectors import hf_device
-from auditor.connectors.hf_cores import spread
+from auditor.inference import devices as hf_device
 from auditor.inference import fluency
+from auditor.inference.cores import spread
 
 WIDTH = 6
 CPU_BEAMS = 6

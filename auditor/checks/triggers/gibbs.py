@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from auditor.checks.triggers.vocabulary import Floats, Vocabulary
-from auditor.connectors.hf_batches import Batcher
 from auditor.inference import loading
+from auditor.inference.batches import Batcher
 
 MODEL = "distilbert/distilbert-base-uncased"
 MASK = "[MASK]"

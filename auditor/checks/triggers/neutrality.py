@@ -12,9 +12,9 @@ from lemminflect import getAllLemmas
 from wordfreq import zipf_frequency
 
 from auditor.checks.triggers.vocabulary import Floats, Mask, Vocabulary, asset_lines
-from auditor.connectors.hf_batches import Batcher
 from auditor.data.example import Example
 from auditor.inference import loading, similarity
+from auditor.inference.batches import Batcher
 from auditor.inference.word_embeddings import vectors
 from auditor.surrogate import words_of
 

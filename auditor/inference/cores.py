@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from auditor.connectors import hf_device
+from auditor.inference import devices
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -19,8 +19,8 @@ def spread(
     device: torch.device, work: Callable[[Item], Output], items: Sequence[Item]
 ) -> list[Output]:
     """`work` on each item, in order. Each gets one thread, so that it rounds alike in any call."""
-    if hf_device.takes_turns(device):
-        with hf_device.turn(device):
+    if devices.takes_turns(device):
+        with devices.turn(device):
             return [work(item) for item in items]
     cores = torch.get_num_threads()
     if cores == 1:

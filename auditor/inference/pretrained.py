@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import torch
 
-from auditor.connectors import hf_device
 from auditor.connectors.base import SetupError
+from auditor.inference import devices
 
 # Loading patches torch's globals, and transformers' lazy imports are not safe across threads.
 _LOADING = threading.RLock()
@@ -25,7 +25,7 @@ class Pretrained(NamedTuple):
 
 
 def best_device() -> torch.device:
-    return hf_device.find(None)
+    return devices.find(None)
 
 
 def load(name: str, auto_class: str, tokenizer_from: str = "", **options: Any) -> Pretrained:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import hf_device, int8
-from auditor.connectors.hf_batches import Batcher, Encoded, select
-from auditor.connectors.hf_packing import pack
+from auditor.inference import devices, int8
+from auditor.inference.batches import Batcher, Encoded, select
+from auditor.inference.packing import pack
 
 PROBES = (
     "Not bad at all, really.",
@@ -80,7 +80,7 @@ def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if model.device.type != "cpu":
         if model.dtype != torch.float32:
             return None
-        half = hf_device.move(_twin(model), torch.float16)
+        half = devices.move(_twin(model), torch.float16)
         return Runner(half, Batcher.on(model.device, pad_id), "float16")
     if not int8.available():
         return None

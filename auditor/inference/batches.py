@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from auditor.connectors.hf_cores import spread
+from auditor.inference.cores import spread
 
 Encoded = Mapping[str, Sequence[Sequence[int]]]
 """A tokenizer's output, unpadded: for `input_ids` and its like, one row for each text."""
