@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from auditor.audits.audit import Audit
+from auditor.audits.input_errors import as_input_errors
 from auditor.audits.settings import Settings
 from auditor.audits.target import Spec
 from auditor.audits.unfinished import never_green_on_failure
 from auditor.data import Source
-from auditor.errors import as_input_errors
 from auditor.reports.record import Report
 from auditor.validation import validated
 

@@ -18,7 +18,8 @@ import transformers
 from auditor.connectors import connect
 from auditor.connectors.base import Answer, Connector, Query, Refusal
 from auditor.data import load_dataset
-from auditor.inference.pretrained import best_device, quiet
+from auditor.inference import devices
+from auditor.inference.pretrained import quiet
 from benchmarks import stand_ins
 from benchmarks.victims import FROM_HUB
 
@@ -43,7 +44,7 @@ async def classify(connector: Connector, texts: Sequence[str]) -> list[Answer | 
 
 def compare(name: str, texts: list[str], clock: Callable[[], float]) -> None:
     connector = connect(f"hf:{name}")
-    pipeline = transformers.pipeline("text-classification", name, device=best_device())
+    pipeline = transformers.pipeline("text-classification", name, device=devices.find(None))
     runs = {
         "pipeline": lambda part: pipeline(part, batch_size=PIPELINE_BATCH, truncation=True),
         "connector": lambda part: asyncio.run(classify(connector, part)),
@@ -73,7 +74,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--model", default=MODEL, help="one whose classes exclude each other")
     parser.add_argument("--dataset", default="sample")
-    parser.add_argument("--texts", type=int, default=576 if best_device().type == "cpu" else 49_152)
+    parser.add_argument(
+        "--texts", type=int, default=576 if devices.find(None).type == "cpu" else 49_152
+    )
     parser.add_argument("--no-download", action="store_true", help="BERT-base with random weights")
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     arguments = parser.parse_args()

@@ -14,6 +14,7 @@ from tokenizers import ByteLevelBPETokenizer
 from auditor.checks.triggers import gibbs, neutrality
 from auditor.data import load_dataset
 from auditor.inference import gpt2, similarity
+from auditor.inference.names import REVISIONS
 from auditor.inference.precision import CLOSE_CALL_STEP
 from auditor.inference.pretrained import quiet
 
@@ -78,10 +79,8 @@ def write_language_models(cache: Path) -> Path:
         (gibbs.MODEL, hf.DistilBertForMaskedLM(hf.DistilBertConfig()), pieces),
         (neutrality.MODEL, hf.DebertaV2ForSequenceClassification(judge), pieces),
     ):
-        root, revision = cache / f"models--{name.replace('/', '--')}", "0" * 40
-        _save(root / "snapshots" / revision, model, tokenizer)
-        (root / "refs").mkdir()
-        (root / "refs" / "main").write_text(revision)
+        root = cache / f"models--{name.replace('/', '--')}"
+        _save(root / "snapshots" / REVISIONS[name], model, tokenizer)
     return cache
 
 

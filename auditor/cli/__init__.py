@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pkgutil import resolve_name
 
+from auditor.audits.input_errors import as_input_errors
 from auditor.cli import failures, process
 from auditor.cli.arguments import parse
 from auditor.cli.stale import mark_failed, mark_started
-from auditor.errors import InputError, as_input_errors
+from auditor.errors import InputError
 
 # By name, so that a command imports only what it needs.
 _COMMANDS = {

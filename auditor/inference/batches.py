@@ -26,10 +26,10 @@ class Batcher:
     pad_id: int | None = None
 
     @classmethod
-    def on(cls, device: torch.device, pad_id: int | None, *, packed: bool = False) -> "Batcher":
-        """On a CPU only a packed model, which skips padding, is given any."""
+    def on(cls, device: torch.device, pad_id: int | None, *, exact: bool = False) -> "Batcher":
+        """On a CPU only an `exact` model, whose results padding cannot move, is given any."""
         if device.type == "cpu":
-            return cls(device, CPU_TOKENS, pad_id if packed else None)
+            return cls(device, CPU_TOKENS, pad_id if exact else None)
         return cls(device, GPU_TOKENS, pad_id)
 
     def run(self, forward: Callable[[dict[str, Tensor]], Tensor], encoded: Encoded) -> Tensor:

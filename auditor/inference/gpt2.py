@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from auditor.inference import devices, int8, names
 from auditor.inference.batches import Batcher
@@ -22,7 +22,8 @@ class Gpt2:
     """Every sequence is read after the start-of-text token, so its first token is scored too."""
 
     def __init__(self) -> None:
-        self.loaded = load(MODEL)
+        # The model's own activation, computed in one pass rather than eight.
+        self.loaded = load(MODEL, activation_function="gelu_pytorch_tanh")
         self._start = self.loaded.tokenizer.bos_token_id
         with devices.turn(self.loaded.device):
             self._make_heads()
@@ -31,8 +32,6 @@ class Gpt2:
         self._table = self.loaded.model.get_input_embeddings().weight
         # Taking one vector from all rows changes no probability, and cuts rounding errors.
         self._centre = self._table[::16].cpu().double().mean(0).to(self._table)
-        for block in self.loaded.model.h:
-            block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
         with torch.inference_mode():
             states = self._states(input_ids=sample)

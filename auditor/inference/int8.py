@@ -2,7 +2,7 @@
 
 Torch's own dynamic quantisation takes one scale for a whole batch, so a text's scores change with
 its neighbours. Here each token has its own scale and the sums are integers, which makes a result
-the same in any batch and with any number of threads.
+the same in any batch and with any number of threads. benchmarks/libraries.md compares libraries.
 """
 
 import os
@@ -121,6 +121,15 @@ def quantize(model: nn.Module, run_sample: Callable[[], object]) -> None:
 
 @cache
 def available() -> bool:
-    """Whether this processor and this build of torch have a fast 8-bit kernel."""
-    x86 = torch.backends.cpu.get_cpu_capability() in {"AVX2", "AVX512"}
-    return x86 and hasattr(torch.ops.onednn, "qlinear_pointwise")
+    """Whether this processor has a fast 8-bit kernel, and this release of torch calls it rightly.
+
+    The kernel is private to torch and may change, so it is tried on a product of known value.
+    """
+    if torch.backends.cpu.get_cpu_capability() not in {"AVX2", "AVX512"}:
+        return False
+    weight = torch.arange(MIN_WIDTH**2.0).sin().view(MIN_WIDTH, -1)
+    try:
+        error = Int8Linear(weight, None, weight)(weight) - weight @ weight.T
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+    return bool(error.abs().max() < 0.5)  # The products reach 16.

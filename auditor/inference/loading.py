@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from auditor.connectors.base import SetupError
 from auditor.errors import InputError
-from auditor.inference import devices
+from auditor.inference import devices, names
 
 if TYPE_CHECKING:
     import torch
@@ -46,8 +46,8 @@ class Loaded:
     tokenizer: Any
     model: Any
     device: "torch.device"
-    packed: bool = False
-    """Padding costs no time and changes no result."""
+    exact: bool = False
+    """Padding changes no result."""
 
     def token_ids(self, texts: Sequence[str], *, special: bool = False) -> list[list[int]]:
         """Unpadded and uncut. `special` adds the model's start and end tokens."""
@@ -57,23 +57,28 @@ class Loaded:
         return [row.ids for row in rows]
 
 
-def load(name: str, auto_class: str = "AutoModel") -> Loaded:
+def load(name: str, auto_class: str = "AutoModel", **options: Any) -> Loaded:
     """A hub model on the chosen device, with 8-bit linear layers on a CPU that has them."""
     import torch
 
     from auditor.inference import int8, pretrained
-    from auditor.inference.compact import compact
+    from auditor.inference.attention import ignore_padding
 
+    revision = names.REVISIONS.get(name)
     try:
-        tokenizer, model, _ = pretrained.load(name, auto_class)
+        tokenizer, model, _ = pretrained.load(name, auto_class, revision=revision, **options)
     except SetupError as error:
         raise InputError(str(error)) from error
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
     device = devices.find(_device)
     if device.type == "cpu" and int8.available():
-        packed = compact(model, tokenizer(int8.SAMPLE, return_tensors="pt"))
-        return Loaded(tokenizer, model, device, packed)
+        exact = ignore_padding(model.float())
+        int8.quantize(model, lambda: model(**tokenizer(int8.SAMPLE, return_tensors="pt")))
+        # While one tensor points into the mapped file, all of the file stays in memory.
+        for tensor in (*model.parameters(), *model.buffers()):
+            tensor.data = tensor.data.clone()
+        return Loaded(tokenizer, model, device, exact)
     with devices.turn(device):
         return Loaded(tokenizer, devices.move(model, device, torch.float32), device)
 

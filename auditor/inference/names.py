@@ -4,3 +4,11 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 GPT2 = "openai-community/gpt2"
 ENTAILMENT = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 MASKED = "distilbert/distilbert-base-uncased"
+
+REVISIONS = {
+    ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    GPT2: "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    ENTAILMENT: "262ae02f29173eec1c250f90804dc7edc677dcff",
+    MASKED: "12040accade4e8a0f71eabdb258fecc2e7e948be",
+}
+"""The commits that are loaded, so that a change on the hub changes no audit."""

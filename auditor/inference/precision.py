@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from auditor.inference import devices, int8
+from auditor.inference.attention import ignore_padding
 from auditor.inference.batches import Batcher, Encoded, select
-from auditor.inference.packing import pack
 
 PROBES = (
     "Not bad at all, really.",
@@ -85,11 +85,8 @@ def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if not int8.available():
         return None
     twin = _twin(model).float()
-    packed = pack(twin)
-    runner = Runner(twin, Batcher.on(model.device, pad_id, packed=packed is not None), "int8")
+    runner = Runner(twin, Batcher.on(model.device, pad_id, exact=ignore_padding(twin)), "int8")
     int8.quantize(twin, lambda: runner.logits(sample))
-    if packed:
-        packed.first_only = True
     return runner
 
 

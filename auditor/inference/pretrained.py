@@ -8,10 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
-
 from auditor.connectors.base import SetupError
-from auditor.inference import devices
 
 # Loading patches torch's globals, and transformers' lazy imports are not safe across threads.
 _LOADING = threading.RLock()
@@ -22,10 +19,6 @@ class Pretrained(NamedTuple):
     model: Any
     untrained: list[str]
     """Parameters that the files lack, and that therefore hold random values."""
-
-
-def best_device() -> torch.device:
-    return devices.find(None)
 
 
 def load(name: str, auto_class: str, tokenizer_from: str = "", **options: Any) -> Pretrained:
@@ -84,7 +77,7 @@ def _read(
         name, dtype="auto", trust_remote_code=False, output_loading_info=True, **options, **where
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(
-        tokenizer_from, trust_remote_code=False, **where
+        tokenizer_from, trust_remote_code=False, revision=options.get("revision"), **where
     )
     # Given no files, transformers builds a tokenizer that reads every word as unknown.
     if tokenizer.vocab_size <= len(tokenizer.all_special_ids) + 1:

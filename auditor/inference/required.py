@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from auditor.errors import InputError
+from auditor.inference.names import REVISIONS
 
 _FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 
@@ -19,7 +20,8 @@ def model_file(model: str, name: str) -> str:
     """The path of a hub model's file, which is downloaded if it is missing or cut short."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(model, name)
+    revision = REVISIONS.get(model)
+    cached = try_to_load_from_cache(model, name, revision=revision)
     if isinstance(cached, str) and _is_whole(Path(cached)):
         return cached
 
@@ -27,7 +29,9 @@ def model_file(model: str, name: str) -> str:
 
     try:
         with quiet():
-            return hf_hub_download(model, name, force_download=isinstance(cached, str))
+            return hf_hub_download(
+                model, name, revision=revision, force_download=isinstance(cached, str)
+            )
     except Exception as error:  # The hub's client raises types of its own.
         reason = getattr(error, "strerror", None) or type(error).__name__
         raise InputError(

@@ -37,13 +37,13 @@ def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     def summed_states(inputs: dict[str, Any]) -> Any:
         states = loaded.model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
         # In 64 bits, which MPS lacks, the padding's zeros do not change how the sum rounds.
-        return (states.double() if loaded.packed else states).sum(1)
+        return (states.double() if loaded.exact else states).sum(1)
 
     ids = [
         row if len(row) <= MAX_TOKENS else [*row[: MAX_TOKENS - 1], row[-1]]
         for row in loaded.token_ids(texts, special=True)
     ]
-    batcher = Batcher.on(loaded.device, loaded.tokenizer.pad_token_id, packed=loaded.packed)
+    batcher = Batcher.on(loaded.device, loaded.tokenizer.pad_token_id, exact=loaded.exact)
     return unit_rows(batcher.run(summed_states, {"input_ids": ids}).numpy())
 
 

@@ -6,10 +6,12 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.inference import int8
+from auditor.connectors import connect
+from auditor.connectors.base import Options, Query
+from auditor.inference import int8, loading
+from auditor.inference.attention import ignore_padding
 from auditor.inference.batches import Batcher
 from auditor.inference.cores import spread
-from auditor.inference.packing import pack
 from tests.models import tiny
 
 CPU = torch.device("cpu")
@@ -62,7 +64,7 @@ def test_a_rows_result_is_the_same_in_any_batch_and_with_any_threads(threads):
 
 
 @pytest.mark.parametrize("kind", ["bert", "distilbert", "electra", "roberta"])
-def test_packing_changes_no_real_tokens_state(kind, tmp_path):
+def test_ignoring_padding_changes_no_real_tokens_state(kind, tmp_path):
     folder = tiny.save(tmp_path, kind)
     model = transformers.AutoModel.from_pretrained(folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -70,10 +72,40 @@ def test_packing_changes_no_real_tokens_state(kind, tmp_path):
     real = batch["attention_mask"].bool()
     with torch.no_grad():
         before = model(**batch).last_hidden_state
-        packed = pack(model)
+        assert ignore_padding(model)
         assert torch.allclose(model(**batch).last_hidden_state[real], before[real], atol=1e-4)
-        packed.first_only = True
-        assert torch.allclose(model(**batch).last_hidden_state, before[:, :1], atol=1e-4)
+
+
+def wrong_sums(levels, *_):
+    return torch.ones(len(levels), int8.MIN_WIDTH)
+
+
+@pytest.mark.parametrize(
+    ("where", "name", "changed"),
+    [
+        (torch.backends.cpu, "get_cpu_capability", lambda: "SVE256"),
+        (torch.ops, "onednn", None),
+        (torch.ops.onednn, "qlinear_pointwise", torch.ops.aten.relu),
+        (torch.ops.onednn, "qlinear_pointwise", wrong_sums),
+    ],
+    ids=["another processor", "kernel gone", "other arguments", "other results"],
+)
+async def test_without_a_sound_kernel_models_keep_32_bits(
+    where, name, changed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(where, name, changed, raising=False)
+    monkeypatch.setattr(int8, "available", int8.available.__wrapped__)
+    folder = tiny.save(tmp_path)
+    target = connect(f"hf:{folder}", Options(config={"device": "cpu"}))
+    (answer,) = await target.classify([Query("good film")])
+    expected = tiny.logits(folder, "good film").softmax(0).tolist()
+    assert target.facts.details["precision"] == "float32"
+    assert list(answer.scores.values()) == pytest.approx(expected, abs=1e-6)
+    assert int8.Int8Linear not in map(type, loading.load(folder).model.modules())
+
+
+def test_the_installed_torch_still_has_the_kernel_on_x86():
+    assert int8.available() == (torch.backends.cpu.get_cpu_capability() in {"AVX2", "AVX512"})
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from auditor.audits.check_set import CheckSet
 from auditor.audits.settings import Settings
-from auditor.inference import names, required
+from auditor.inference import names
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,6 +31,6 @@ def test_the_ray_extra_starts_where_the_manual_says_that_tokens_do():
 def test_the_manual_lists_every_model_and_the_checks_that_avoid_the_non_commercial_one():
     manual = read("docs/local-models.md")
     listed = re.findall(r"^\| `(\S+)` \| \d+ MB \| \w", manual, re.MULTILINE)
-    assert listed == required.needed(Settings())
+    assert listed == list(names.REVISIONS)
     checks = re.search(r"To do without it, pass `--checks (\S+)`", manual)[1]
-    assert names.ENTAILMENT not in required.needed(Settings(checks=checks.split(",")))
+    assert names.ENTAILMENT not in CheckSet(Settings(checks=checks.split(",")), {}).models

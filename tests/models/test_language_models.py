@@ -15,6 +15,7 @@ from auditor.edits import Edit, apply
 from auditor.errors import InputError
 from auditor.inference import fluency, gpt2, int8, loading, pretrained, similarity, word_embeddings
 from auditor.inference.batches import Batcher
+from auditor.inference.names import REVISIONS
 
 SENTENCE = "The acting was really good, but the story felt slow to me."
 LONG = " ".join(f"On day {day} we walked to the old harbour and ate fish." for day in range(80))
@@ -37,7 +38,9 @@ EDITS = [
 
 @pytest.fixture(scope="module")
 def log_likelihood():
-    tokenizer, model, _ = pretrained.load(gpt2.MODEL, "AutoModelForCausalLM")
+    tokenizer, model, _ = pretrained.load(
+        gpt2.MODEL, "AutoModelForCausalLM", revision=REVISIONS[gpt2.MODEL]
+    )
 
     def per_token(text):
         ids = torch.tensor([tokenizer.bos_token_id, *tokenizer(text).input_ids])
@@ -64,14 +67,16 @@ def test_passages_end_with_sentences():
 def test_similarity_is_that_of_sentence_transformers():
     from sentence_transformers import SentenceTransformer
 
-    reference = SentenceTransformer(similarity.MODEL, device="cpu")
+    reference = SentenceTransformer(
+        similarity.MODEL, device="cpu", revision=REVISIONS[similarity.MODEL]
+    )
     original, *edited = reference.encode([SENTENCE, *(apply(SENTENCE, [e]) for e in EDITS)])
     measured = similarity.Similarity(SENTENCE).of([(e,) for e in EDITS])
     assert measured == pytest.approx([float(original @ row) for row in edited], abs=0.01)
 
 
 def test_similarity_does_not_depend_on_what_else_is_asked():
-    if not similarity.encoder().packed:
+    if not similarity.encoder().exact:
         pytest.skip("floating-point kernels round by the size of the batch")
     together = similarity.Similarity(SENTENCE).of([(), *((e,) for e in EDITS)])
     assert together == [1.0, *(similarity.Similarity(SENTENCE).of([(e,)])[0] for e in EDITS)]

@@ -150,7 +150,7 @@ def test_each_way_to_lack_memory_gives_one_line(error, monkeypatch, capsys):
 def test_a_missing_model_is_found_before_any_query(cut, tmp_path, monkeypatch, capsys):
     model = tmp_path / "hub" / f"models--{names.ENCODER.replace('/', '--')}"
     if cut:
-        (snapshot := model / "snapshots" / ("0" * 40)).mkdir(parents=True)
+        (snapshot := model / "snapshots" / names.REVISIONS[names.ENCODER]).mkdir(parents=True)
         (model / "refs").mkdir()
         (model / "refs/main").write_text(snapshot.name)
         for name in required._FILES:
