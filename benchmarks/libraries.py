@@ -222,7 +222,7 @@ def fluency_():
         return run
 
     english, exact = English(), None
-    passages = [Passage(text, english) for text in texts_of("sst2", 150)]
+    passages = [Passage(text, english) for text in texts_of("sst2", 60)]
     allowed(False)(passages[:3])  # The word lists load once.
     makers = {
         "tree, float32": lambda: allowed(False),

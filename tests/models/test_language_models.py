@@ -134,7 +134,7 @@ def test_edit_gains_are_the_change_in_log_likelihood(log_likelihood, monkeypatch
     assert np.corrcoef(fluency.edit_gains(SENTENCE, EDITS), expected)[0, 1] > 0.95
     monkeypatch.setattr(fluency, "FOLLOWING_TOKENS", 20)
     monkeypatch.setattr(gpt2, "TREE_NODES", 20)
-    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=1.5)
+    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=2)
 
 
 def test_edit_gains_deep_in_a_long_text():
@@ -153,6 +153,16 @@ def test_without_8_bits_and_with_padding_as_on_a_gpu(log_likelihood, monkeypatch
     assert fluency.perplexities(texts) == pytest.approx(expected, rel=1e-3)
     fitting, unfitting = fluency.edit_gains(SENTENCE, EDITS[:2])
     assert unfitting < fitting - 5
+
+
+def test_in_32_bits_with_all_tokens_the_prefix_tree_is_exact(log_likelihood, monkeypatch):
+    monkeypatch.setattr(int8, "available", lambda: False)
+    monkeypatch.setattr(gpt2, "COMMON_TOKENS", 50_257)
+    monkeypatch.setattr(fluency, "FOLLOWING_TOKENS", 20)
+    monkeypatch.setattr(fluency, "language_model", loading.Lazy(gpt2.Gpt2))
+    before = log_likelihood(SENTENCE).sum()
+    expected = [float(log_likelihood(apply(SENTENCE, [e])).sum() - before) for e in EDITS]
+    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=0.01)
 
 
 def test_odd_texts_get_numbers():

@@ -163,7 +163,7 @@ def test_a_missing_model_is_found_before_any_query(cut, tmp_path, monkeypatch, c
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with serving() as server:
         assert main(["--target", server.url, *AUDIT, "--dry-run"]) == 0
-        assert main(["--target", server.url, *AUDIT]) == 2
+        assert main(["--target", server.url, *AUDIT, "--search", "greedy"]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert names.ENCODER in line and (cut or "") in line and not server.texts
 
