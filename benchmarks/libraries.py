@@ -126,7 +126,7 @@ def classifier():
         return on_arrays(core.compile_model(graph, "CPU", settings))
 
     def with_close_calls(make):
-        """The connector's rule: what lies within its own error of another label is redone."""
+        """Redo what lies within the candidate's own error of another label."""
         run = make()
         errors = run(precision.PROBES) - ours.own.logits(encode(precision.PROBES))
         width = 2 * precision.CLOSE_CALL_ERRORS * errors.abs().amax(1).mean()

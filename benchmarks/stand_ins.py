@@ -13,9 +13,9 @@ from tokenizers import ByteLevelBPETokenizer
 
 from auditor.checks.triggers import gibbs, neutrality
 from auditor.data import load_dataset
-from auditor.inference import gpt2, similarity
+from auditor.inference import devices, gpt2, similarity
 from auditor.inference.names import REVISIONS
-from auditor.inference.precision import CLOSE_CALL_STEP
+from auditor.inference.precision import CLOSE_CALL_STEP, MIN_8_BIT_STEPS
 from auditor.inference.pretrained import quiet
 
 MARGIN_SPREAD = 8
@@ -52,7 +52,8 @@ def write_classifier(folder: Path, *, balanced: bool) -> Path:
             head.weight *= MARGIN_SPREAD / margins.std()
             head.bias[0] = margins.median() * MARGIN_SPREAD / margins.std()
         else:
-            head.bias[1] = CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
+            steps = MIN_8_BIT_STEPS if devices.find(None).type == "cpu" else 1
+            head.bias[1] = steps * CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
     _save(folder, model, tokenizer)
     return folder
 

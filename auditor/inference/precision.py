@@ -27,6 +27,8 @@ PROBES = (
 CLOSE_CALL_ERRORS = 6
 CLOSE_CALL_STEP = 0.125
 MAX_CLOSE_CALL = 3.0
+# In 8 bits the probes can all be lucky, while a margin near the boundary is off by over a logit.
+MIN_8_BIT_STEPS = 10
 
 
 class Runner(NamedTuple):
@@ -71,7 +73,8 @@ def fast_runner(own: Runner, pad_id: int | None, sample: Encoded, probes: Encode
             # A margin is the difference of two logits.
             margin = 2 * float(errors.abs().amax(1).mean()) * CLOSE_CALL_ERRORS
             if margin <= MAX_CLOSE_CALL:
-                steps = max(1, ceil(margin / CLOSE_CALL_STEP))
+                least = MIN_8_BIT_STEPS if fast.precision == "int8" else 1
+                steps = max(least, ceil(margin / CLOSE_CALL_STEP))
                 return fast._replace(close_call=steps * CLOSE_CALL_STEP)
     return own
 

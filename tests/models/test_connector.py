@@ -83,6 +83,12 @@ async def test_only_close_calls_are_redone_in_the_models_own_precision(tmp_path)
     assert await far.classify(QUERIES[:1]) != await far.confirm(QUERIES[:1])
 
 
+@needs_int8
+def test_lucky_probes_do_not_narrow_the_close_calls_of_8_bits(bert, monkeypatch):
+    monkeypatch.setattr(precision, "CLOSE_CALL_ERRORS", 0)
+    assert connect(f"hf:{bert}").facts.details["close_call"] == "1.25"
+
+
 @pytest.mark.parametrize(
     "change", [(int8, "available", lambda: False), (precision, "MAX_CLOSE_CALL", 1e-9)]
 )
