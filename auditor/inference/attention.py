@@ -35,7 +35,7 @@ def _attend(
     out, first = torch.zeros(texts, width, heads, size, dtype=query.dtype), 0
     for length, same in groupby(lengths):
         rows = slice(first, first := first + len(list(same)))
-        real = (part[rows, :, :length] for part in (query, key, value))
-        attended = scaled_dot_product_attention(*real, scale=options.get("scaling"))
+        asked, keys, values = (part[rows, :, :length] for part in (query, key, value))
+        attended = scaled_dot_product_attention(asked, keys, values, scale=options.get("scaling"))
         out[rows, :length] = attended.transpose(1, 2)
     return out, None
