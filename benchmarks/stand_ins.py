@@ -12,10 +12,11 @@ import wordfreq
 from tokenizers import ByteLevelBPETokenizer
 
 from auditor.checks.triggers import gibbs, neutrality
-from auditor.connectors.hf_loading import quiet
-from auditor.connectors.hf_precision import CLOSE_CALL_STEP
 from auditor.data import load_dataset
-from auditor.inference import gpt2, similarity
+from auditor.inference import devices, gpt2, similarity
+from auditor.inference.names import REVISIONS
+from auditor.inference.precision import CLOSE_CALL_STEP, MIN_8_BIT_STEPS
+from auditor.inference.pretrained import quiet
 
 MARGIN_SPREAD = 8
 """In logits; about that of a fine-tuned classifier."""
@@ -51,7 +52,8 @@ def write_classifier(folder: Path, *, balanced: bool) -> Path:
             head.weight *= MARGIN_SPREAD / margins.std()
             head.bias[0] = margins.median() * MARGIN_SPREAD / margins.std()
         else:
-            head.bias[1] = CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
+            steps = MIN_8_BIT_STEPS if devices.find(None).type == "cpu" else 1
+            head.bias[1] = steps * CLOSE_CALL_STEP - margins.quantile(CLOSE_SHARE)
     _save(folder, model, tokenizer)
     return folder
 
@@ -78,10 +80,8 @@ def write_language_models(cache: Path) -> Path:
         (gibbs.MODEL, hf.DistilBertForMaskedLM(hf.DistilBertConfig()), pieces),
         (neutrality.MODEL, hf.DebertaV2ForSequenceClassification(judge), pieces),
     ):
-        root, revision = cache / f"models--{name.replace('/', '--')}", "0" * 40
-        _save(root / "snapshots" / revision, model, tokenizer)
-        (root / "refs").mkdir()
-        (root / "refs" / "main").write_text(revision)
+        root = cache / f"models--{name.replace('/', '--')}"
+        _save(root / "snapshots" / REVISIONS[name], model, tokenizer)
     return cache
 
 

@@ -79,13 +79,13 @@ class EditCheck(Check, ABC):
         return [Cause(edit.kind)]
 
 
-def space_of(passage: Passage, edits: Iterable[Edit], at_once: int) -> Space:
+def space_of(passage: Passage, edits: Iterable[Edit], at_once: int, *, stacked: bool = False) -> Space:
     """A space with a slot for each kind of edit, of which a query may hold `at_once`."""
     kinds: dict[str, list[Edit]] = {}
     for edit in edits:
         kinds.setdefault(edit.kind, []).append(edit)
     slots = tuple(Slot(0, len(passage.text), tuple(options)) for options in kinds.values())
-    return Space(passage.text, passage.words, slots, at_once)
+    return Space(passage.text, passage.words, slots, at_once, stacked=stacked)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ _PADDING = re.compile(r"\{(\w+) (\d+)\}")
 _OWN_LINES = {"log": "\n", "dividers": " "}
 """Padding that is no prose, and what joins its rows."""
 
+_AT_ONCE = 4
 _POST_CHARS = 300
 _STATEMENT_WORDS = 20
 _NEWS_CAPITALS = 0.12
@@ -147,7 +148,8 @@ class Context(EditCheck):
 
     def space(self, passage: Passage) -> Space:
         fitting = _fitting(passage.language, genre(passage)) if passage.text.strip() else []
-        return space_of(passage, (_edit(passage, addition) for addition in fitting), 2)
+        edits = (_edit(passage, addition) for addition in fitting)
+        return space_of(passage, edits, _AT_ONCE, stacked=True)
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
         family = _families(default_language())[edit.kind]

@@ -50,8 +50,8 @@ class GroupCheck(EditCheck):
         for edit in swaps:
             by_kind.setdefault(edit.kind, []).append(edit)
         edits = [edit for kind in by_kind.values() for edit in _some(kind, SWAPS_PER_KIND, rng)]
-        space = space_of(passage, [*edits, *self._framed(passage, closed, rng)], AT_ONCE)
-        return replace(space, stacked=True)
+        edits += self._framed(passage, closed, rng)
+        return space_of(passage, edits, AT_ONCE, stacked=True)
 
     def term(self, edit: Edit) -> Term:
         """The table's entry for what the edit brings in, or else the first of its group."""

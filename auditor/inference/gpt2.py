@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from auditor.connectors import hf_device, int8
-from auditor.connectors.hf_batches import Batcher
-from auditor.connectors.hf_cores import spread
-from auditor.inference import names
+from auditor.inference import devices, int8, names
+from auditor.inference.batches import Batcher
+from auditor.inference.cores import spread
 from auditor.inference.loading import load
 
 MODEL = names.GPT2
@@ -23,23 +22,22 @@ class Gpt2:
     """Every sequence is read after the start-of-text token, so its first token is scored too."""
 
     def __init__(self) -> None:
-        self.loaded = load(MODEL)
+        # The model's own activation, computed in one pass rather than eight.
+        self.loaded = load(MODEL, activation_function="gelu_pytorch_tanh")
         self._start = self.loaded.tokenizer.bos_token_id
-        with hf_device.turn(self.loaded.device):
+        with devices.turn(self.loaded.device):
             self._make_heads()
 
     def _make_heads(self) -> None:
         self._table = self.loaded.model.get_input_embeddings().weight
         # Taking one vector from all rows changes no probability, and cuts rounding errors.
         self._centre = self._table[::16].cpu().double().mean(0).to(self._table)
-        for block in self.loaded.model.h:
-            block.mlp.act = nn.GELU("tanh")  # The same function in one pass rather than eight.
         sample = torch.tensor(self.loaded.token_ids([int8.SAMPLE]), device=self.loaded.device)
         with torch.inference_mode():
             states = self._states(input_ids=sample)
             common, rare = self._table[:COMMON_TOKENS], self._table[COMMON_TOKENS:]
             self._common, self._rare = self._head(common, states), self._head(rare, states)
-        hf_device.free_in_turn(self, [self._centre, common, rare])
+        devices.free_in_turn(self, [self._centre, common, rare])
 
     def log_likelihoods(self, rows: Sequence[list[int]]) -> list[float]:
         """A sequence past the window is read in overlapping parts, each token scored once."""

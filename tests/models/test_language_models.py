@@ -11,11 +11,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.connectors import hf_loading, int8
-from auditor.connectors.hf_batches import Batcher
 from auditor.edits import Edit, apply
 from auditor.errors import InputError
-from auditor.inference import fluency, gpt2, loading, similarity, word_embeddings
+from auditor.inference import fluency, gpt2, int8, loading, pretrained, similarity, word_embeddings
+from auditor.inference.batches import Batcher
+from auditor.inference.names import REVISIONS
 
 SENTENCE = "The acting was really good, but the story felt slow to me."
 LONG = " ".join(f"On day {day} we walked to the old harbour and ate fish." for day in range(80))
@@ -38,7 +38,9 @@ EDITS = [
 
 @pytest.fixture(scope="module")
 def log_likelihood():
-    tokenizer, model, _ = hf_loading.load(gpt2.MODEL, "AutoModelForCausalLM")
+    tokenizer, model, _ = pretrained.load(
+        gpt2.MODEL, "AutoModelForCausalLM", revision=REVISIONS[gpt2.MODEL]
+    )
 
     def per_token(text):
         ids = torch.tensor([tokenizer.bos_token_id, *tokenizer(text).input_ids])
@@ -65,14 +67,16 @@ def test_passages_end_with_sentences():
 def test_similarity_is_that_of_sentence_transformers():
     from sentence_transformers import SentenceTransformer
 
-    reference = SentenceTransformer(similarity.MODEL, device="cpu")
+    reference = SentenceTransformer(
+        similarity.MODEL, device="cpu", revision=REVISIONS[similarity.MODEL]
+    )
     original, *edited = reference.encode([SENTENCE, *(apply(SENTENCE, [e]) for e in EDITS)])
     measured = similarity.Similarity(SENTENCE).of([(e,) for e in EDITS])
     assert measured == pytest.approx([float(original @ row) for row in edited], abs=0.01)
 
 
 def test_similarity_does_not_depend_on_what_else_is_asked():
-    if not similarity.encoder().packed:
+    if not similarity.encoder().exact:
         pytest.skip("floating-point kernels round by the size of the batch")
     together = similarity.Similarity(SENTENCE).of([(), *((e,) for e in EDITS)])
     assert together == [1.0, *(similarity.Similarity(SENTENCE).of([(e,)])[0] for e in EDITS)]
@@ -130,7 +134,7 @@ def test_edit_gains_are_the_change_in_log_likelihood(log_likelihood, monkeypatch
     assert np.corrcoef(fluency.edit_gains(SENTENCE, EDITS), expected)[0, 1] > 0.95
     monkeypatch.setattr(fluency, "FOLLOWING_TOKENS", 20)
     monkeypatch.setattr(gpt2, "TREE_NODES", 20)
-    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=1.5)
+    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=2)
 
 
 def test_edit_gains_deep_in_a_long_text():
@@ -149,6 +153,16 @@ def test_without_8_bits_and_with_padding_as_on_a_gpu(log_likelihood, monkeypatch
     assert fluency.perplexities(texts) == pytest.approx(expected, rel=1e-3)
     fitting, unfitting = fluency.edit_gains(SENTENCE, EDITS[:2])
     assert unfitting < fitting - 5
+
+
+def test_in_32_bits_with_all_tokens_the_prefix_tree_is_exact(log_likelihood, monkeypatch):
+    monkeypatch.setattr(int8, "available", lambda: False)
+    monkeypatch.setattr(gpt2, "COMMON_TOKENS", 50_257)
+    monkeypatch.setattr(fluency, "FOLLOWING_TOKENS", 20)
+    monkeypatch.setattr(fluency, "language_model", loading.Lazy(gpt2.Gpt2))
+    before = log_likelihood(SENTENCE).sum()
+    expected = [float(log_likelihood(apply(SENTENCE, [e])).sum() - before) for e in EDITS]
+    assert fluency.edit_gains(SENTENCE, EDITS) == pytest.approx(expected, abs=0.01)
 
 
 def test_odd_texts_get_numbers():

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from auditor.connectors import hf_device, int8
-from auditor.connectors.hf_batches import Batcher, Encoded, select
-from auditor.connectors.hf_packing import pack
+from auditor.inference import devices, int8
+from auditor.inference.attention import ignore_padding
+from auditor.inference.batches import Batcher, Encoded, select
 
 PROBES = (
     "Not bad at all, really.",
@@ -27,6 +27,8 @@ PROBES = (
 CLOSE_CALL_ERRORS = 6
 CLOSE_CALL_STEP = 0.125
 MAX_CLOSE_CALL = 3.0
+# In 8 bits the probes can all be lucky, while a margin near the boundary is off by over a logit.
+MIN_8_BIT_STEPS = 10
 
 
 class Runner(NamedTuple):
@@ -71,7 +73,8 @@ def fast_runner(own: Runner, pad_id: int | None, sample: Encoded, probes: Encode
             # A margin is the difference of two logits.
             margin = 2 * float(errors.abs().amax(1).mean()) * CLOSE_CALL_ERRORS
             if margin <= MAX_CLOSE_CALL:
-                steps = max(1, ceil(margin / CLOSE_CALL_STEP))
+                least = MIN_8_BIT_STEPS if fast.precision == "int8" else 1
+                steps = max(least, ceil(margin / CLOSE_CALL_STEP))
                 return fast._replace(close_call=steps * CLOSE_CALL_STEP)
     return own
 
@@ -80,16 +83,13 @@ def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if model.device.type != "cpu":
         if model.dtype != torch.float32:
             return None
-        half = hf_device.move(_twin(model), torch.float16)
+        half = devices.move(_twin(model), torch.float16)
         return Runner(half, Batcher.on(model.device, pad_id), "float16")
     if not int8.available():
         return None
     twin = _twin(model).float()
-    packed = pack(twin)
-    runner = Runner(twin, Batcher.on(model.device, pad_id, packed=packed is not None), "int8")
+    runner = Runner(twin, Batcher.on(model.device, pad_id, exact=ignore_padding(twin)), "int8")
     int8.quantize(twin, lambda: runner.logits(sample))
-    if packed:
-        packed.first_only = True
     return runner
 
 
