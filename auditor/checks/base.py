@@ -79,7 +79,9 @@ class EditCheck(Check, ABC):
         return [Cause(edit.kind)]
 
 
-def space_of(passage: Passage, edits: Iterable[Edit], at_once: int, *, stacked: bool = False) -> Space:
+def space_of(
+    passage: Passage, edits: Iterable[Edit], at_once: int, *, stacked: bool = False
+) -> Space:
     """A space with a slot for each kind of edit, of which a query may hold `at_once`."""
     kinds: dict[str, list[Edit]] = {}
     for edit in edits:
