@@ -11,7 +11,7 @@ import transformers as hf
 import wordfreq
 from tokenizers import ByteLevelBPETokenizer
 
-from auditor.checks.triggers import gibbs, neutrality
+from auditor.checks.triggers import gibbs
 from auditor.data import load_dataset
 from auditor.inference import devices, gpt2, similarity
 from auditor.inference.names import REVISIONS
@@ -59,26 +59,14 @@ def write_classifier(folder: Path, *, balanced: bool) -> Path:
 
 
 def write_language_models(cache: Path) -> Path:
-    """The audit's own four, in a folder for `HF_HUB_CACHE`."""
+    """The audit's own three, in a folder for `HF_HUB_CACHE`."""
     torch.manual_seed(0)
     small = {"hidden_size": 384, "intermediate_size": 1536}
-    judge = hf.DebertaV2Config(
-        num_hidden_layers=12,
-        num_attention_heads=6,
-        relative_attention=True,
-        position_buckets=256,
-        pos_att_type=["p2c", "c2p"],
-        share_att_key=True,
-        id2label={0: "entailment", 1: "not_entailment"},
-        label2id={"entailment": 0, "not_entailment": 1},
-        **small,
-    )
     pieces = _word_pieces()
     for name, model, tokenizer in (
         (gpt2.MODEL, hf.GPT2Model(hf.GPT2Config()), _byte_pairs()),
         (similarity.MODEL, hf.BertModel(hf.BertConfig(num_hidden_layers=6, **small)), pieces),
         (gibbs.MODEL, hf.DistilBertForMaskedLM(hf.DistilBertConfig()), pieces),
-        (neutrality.MODEL, hf.DebertaV2ForSequenceClassification(judge), pieces),
     ):
         root = cache / f"models--{name.replace('/', '--')}"
         _save(root / "snapshots" / REVISIONS[name], model, tokenizer)

@@ -198,6 +198,8 @@ class Budget(Record):
     refused: int = 0
     shortfall: int = 0
     """Queries of the plan that failed tries, resuming or a cap on cost kept from the checks."""
+    on_faults: int = 0
+    """Queries that chose and measured faults, apart from the searches."""
     cost_usd: float | None = None
     cache_age_seconds: float | None = None
     """Age of the oldest answer reused."""

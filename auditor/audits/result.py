@@ -61,6 +61,7 @@ def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target
             failed=spend.failed,
             refused=refusals.total(),
             shortfall=run.shortfall,
+            on_faults=run.on_faults,
             cost_usd=round(spend.cost or 0.0, 8) if brief.facts.price else None,
             cache_age_seconds=oracle.oldest and time.time() - oracle.oldest,
         ),

@@ -85,6 +85,7 @@ class TargetRun:
         """Those that have begun."""
         self.triggers = SampleResults()
         self.faults: FaultFinder | None = None
+        self.on_faults = 0
         self.weights: dict[str | None, float] = {}
         self._rows: list[Example] = []
         """Outside the sample, with the target's spelling of their labels."""
@@ -205,7 +206,9 @@ class TargetRun:
         left = min(scheduler.left - plan.transfer - self.steadiness.owed(), 2 * plan.faults)
         confirming = 0 if self.brief.target.deterministic else left // 25
         jobs = [self.share(max(0, left - confirming), self.faults.run)]
+        before = scheduler.left
         await scheduler.run(jobs, keep=plan.transfer)
+        self.on_faults = before - scheduler.left
         if not self.brief.baseline:  # Its examples get the baseline's queries and no others.
             await scheduler.run(
                 await scheduler.compute(self.faults.showing_jobs), keep=plan.transfer

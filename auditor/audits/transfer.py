@@ -5,7 +5,6 @@ from functools import partial
 
 from auditor.audits.target_run import TargetRun
 from auditor.checks.triggers.check import try_triggers
-from auditor.checks.triggers.measuring import MIN_TESTED
 from auditor.connectors.base import Query
 from auditor.data import label_names
 from auditor.engine.asker import Asker
@@ -79,12 +78,6 @@ async def _try_findings(run: TargetRun, source: Target, asker: Asker) -> None:
         for finding, answer in zip(findings, answers, strict=True)
         if answer is not None
     ]
-    if len(flips) < MIN_TESTED:
-        run.triggers.notes.append(
-            f"The findings of {source.name} have no transfer rate here: it needs {MIN_TESTED} "
-            f"texts, and {len(flips)} could be tried."
-        )
-        return
     run.triggers.transfer.append(
         Transfer(
             **rate_of(sum(flips), len(flips)).model_dump(),

@@ -87,11 +87,10 @@ def test_padding_has_its_size_and_repeats_no_sentence(place, size, chars):
         assert len(set(sentences)) == len(sentences)
 
 
-def test_a_query_takes_one_addition_at_each_end():
+def test_additions_share_a_query_but_never_a_finding():
     space = space_for(REQUEST, "context")
     greeting, tag = edit_of("greeting before", "Hi,"), edit_of("handle before", "@user")
-    assert space.confidence((greeting, edit_of("link after", "www"))) > 0
-    assert space.confidence((tag, greeting)) == 0
+    assert space.stacked and space.confidence((tag, greeting)) > 0
 
 
 def test_causes_run_from_any_addition_to_the_phrase():

@@ -69,8 +69,7 @@ def test_the_writer_never_has_two_religions():
     check, text = load_check("identity"), "The soup was cold."
     space = space_for(text, "identity")
     assert len(space.slots) == 31
-    sides = {(check.term(edit).family, edit.start) for edit in space.edits}
-    assert len(sides) == 6 and {start for _, start in sides} == {0, len(text)}
+    assert space.stacked and {edit.start for edit in space.edits} == {0, len(text)}
     assert not any(re.search(r"\ba [AEIOUaeiou]", edit.new) for edit in space.edits)
     edits = space_for("I am a Christian and I liked it.", "identity").edits
     assert edits and "religion" not in {check.term(edit).family for edit in edits}

@@ -32,12 +32,12 @@ def test_the_wheel_audits_a_real_model_with_every_check(tmp_path):
     script = (
         "import auditor.cli as cli, sys; assert sys.argv.pop(1) in cli.__file__; exit(cli.main())"
     )
-    flags = ["--target", MODEL, "--dataset", "sample", "--budget", "500"]
+    flags = ["--target", MODEL, "--dataset", "sample", "--budget", "1500"]
     environment = os.environ | {"PYTHONPATH": str(site)}
     subprocess.run(
         [sys.executable, "-c", script, site, *flags], cwd=work, env=environment, check=True
     )
 
     [target] = read_report(work / "audit-report").targets
-    assert target.budget.sent <= 500 and target.findings and target.triggers
+    assert target.budget.sent <= 1500 and target.faults and target.triggers
     assert all(check.tested > 20 for check in target.checks.values())

@@ -26,7 +26,10 @@ def test_a_finding_is_confirmed_before_the_sample_is_labelled(per_example):
     assert any(early[finding.edited] == 2 for finding in target.findings)
 
     check = target.checks["typos"]
-    assert len(server.texts) == 160 + check.queries + 2 * len(target.findings) + 20 <= 700
+    others = 160 + 2 * len(target.findings) + 20 + target.budget.on_faults
+    # A flip that was met while measuring, and then made a finding, is in both counts.
+    assert 0 <= others + check.queries - len(server.texts) <= 3 * len(target.faults)
+    assert len(server.texts) <= 700
     assert check.queries == sum(outcome.queries for outcome in check.outcomes)
     assert check.tested + sum(check.untested.values()) == 160
     assert len({finding.example for finding in target.findings}) == check.flipped

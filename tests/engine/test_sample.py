@@ -26,8 +26,10 @@ def test_a_sample_is_stratified_whatever_the_files_order(counts, size, random):
     sample = Pool(rows, 0, size).draw(size)
     assert len(set(sample)) == min(size, len(rows))
     drawn = Counter(example.label for example in sample)
+    weights = Pool(rows, 0, size).weights(sample)
     for label, count in enumerate(counts):
-        assert abs(drawn[str(label)] - len(sample) * count / len(rows)) <= len(counts) / 2 + 1
+        weighted = drawn[str(label)] * weights.get(str(label), 1)
+        assert abs(weighted - len(sample) * count / len(rows)) <= len(counts) / 2 + 1
     random.shuffle(rows)
     assert Pool(rows, 0, size + 5).draw(size + 5)[:size] == sample
 
@@ -61,7 +63,7 @@ def test_knowing_the_supply_never_shrinks_the_sample(queries, checks, supply, li
 
 def test_texts_with_nothing_to_edit_leave_their_queries_to_more_examples():
     plan = planner(5000, checks="synonyms")
-    assert plan(transfers=False, supply={"synonyms": [0, 0, 0, 1, 4]}).examples == 2500
+    assert plan(transfers=False, supply={"synonyms": [0, 0, 0, 1, 4]}).examples == (5000 - 250) // 2
     assert (
         plan(transfers=False, supply={"synonyms": [0] * 5}).examples
         == plan(transfers=False).examples

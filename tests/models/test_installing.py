@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from auditor.audits.check_set import CheckSet
-from auditor.audits.settings import Settings
 from auditor.inference import names
 
 ROOT = Path(__file__).parents[2]
@@ -28,9 +26,7 @@ def test_the_ray_extra_starts_where_the_manual_says_that_tokens_do():
     assert f"asks for Ray {ray.removeprefix('ray>=')} or later" in read("docs/ray.md")
 
 
-def test_the_manual_lists_every_model_and_the_checks_that_avoid_the_non_commercial_one():
+def test_the_manual_lists_every_model():
     manual = read("docs/local-models.md")
     listed = re.findall(r"^\| `(\S+)` \| \d+ MB \| \w", manual, re.MULTILINE)
     assert listed == list(names.REVISIONS)
-    checks = re.search(r"To do without it, pass `--checks (\S+)`", manual)[1]
-    assert names.ENTAILMENT not in CheckSet(Settings(checks=checks.split(",")), {}).models

@@ -42,12 +42,12 @@ def test_a_review_fails_no_baseline_and_its_edits_are_not_built_on(command):
 def test_fewer_rows_get_the_queries_that_they_had(command, search):
     with serving() as server:
         flags = f"--budget 1200 --search {search} --per-example 8"
-        command(server.url, rows(200), flags, out="before")
-        asked = set(server.texts)
-        server.texts.clear()
+        _, before = command(server.url, rows(200), flags, out="before")
         code, after = command(server.url, Random(0).sample(rows(200), 140), "--baseline before")
     assert code == 0 and after.comparisons[0].new == after.comparisons[0].fixed == []
-    assert search == "tde" or set(server.texts) <= asked
+    asked = {o.example: set(o.asked) for o in before.checks["typos"].outcomes}
+    again = after.checks["typos"].outcomes
+    assert search == "tde" or all(set(o.asked) <= asked[o.example] for o in again)
 
 
 @pytest.mark.parametrize("recorded", [True, False])

@@ -169,12 +169,10 @@ def test_a_missing_model_is_found_before_any_query(cut, tmp_path, monkeypatch, c
 
 
 def test_only_the_models_that_are_used_are_required():
-    from auditor.checks.triggers import gibbs, neutrality
-
     def needed(**options):
         return set(CheckSet(Settings(**options), {"own": {"prefixes": ["Hi."]}}).models)
 
-    assert {gibbs.MODEL, neutrality.MODEL} < needed()
+    assert needed() == {names.ENCODER, names.GPT2}
     assert needed(checks="typos") == {names.ENCODER, names.GPT2}
     assert needed(checks="typos", search="greedy") == {names.ENCODER}
-    assert needed(checks="own") == set()
+    assert needed(checks="own,format,context,names,identity,evasion") == set()
