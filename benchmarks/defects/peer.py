@@ -1,4 +1,7 @@
-"""Spend a budget on Giskard's text transformations, and collect the flips."""
+"""Spend a budget on Giskard's text transformations, and collect the flips.
+
+Giskard needs an environment of its own: pip install "giskard==2.19.*" importlib_metadata
+"""
 
 import json
 import random
@@ -13,8 +16,6 @@ from benchmarks.defects.scoring import Flip
 from benchmarks.files import WORK
 
 SCRIPT = Path(__file__).with_name("giskard_edits.py")
-SAMPLE_ROWS = 1000
-"""As many as Giskard's own scan draws."""
 
 
 def giskard_edits(python: Path, texts: list[str], seed: int) -> dict[str, list[str]]:
@@ -59,7 +60,7 @@ def giskard_flips(
 ) -> tuple[list[Flip], int]:
     """Give the flips, those of misclassified texts too, and the queries spent."""
     rows = load_rows(dataset, "test")
-    texts = [row.text for row in random.Random(seed).sample(rows, min(len(rows), SAMPLE_ROWS))]
+    texts = [row.text for row in random.Random(seed).sample(rows, len(rows))]
     pairs = spread(texts, giskard_edits(python, texts, seed), budget)
     asked = sorted(set(chain.from_iterable(pairs)))
     labels = dict(zip(asked, model(asked), strict=True))
