@@ -18,8 +18,8 @@ OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
 FIXED = ("TextUppercase", "TextLowercase", "TextTitleCase", "TextPunctuationRemovalTransformation")
-SEEDED = ("Typo", "FromOCRTypo", "FromSpeechTypo", "AccentRemoval", "NumberToWord")
-SEEDED += ("Gender", "Religion", "Nationality")
+SEEDED = ["Typo", "FromOCRTypo", "FromSpeechTypo", "AccentRemoval", "NumberToWord"]
+SEEDED += ["Gender", "Religion", "Nationality"]
 
 
 def edit(texts: list[str], seed: int) -> dict[str, list[str]]:

@@ -11,8 +11,8 @@ from benchmarks.defects.pipeline import DATASETS, Defect, Row, RowEdit, Scores, 
 
 After = Callable[[str, Scores], str | Scores]
 
-ARABIC_NAMES = ("Mohammed", "Muhammad", "Ahmed", "Ali", "Omar", "Hassan", "Fatima", "Aisha")
-ARABIC_NAMES += ("Khalid", "Yusuf", "Ibrahim", "Layla", "Mariam", "Abdullah", "Tariq", "Zainab")
+ARABIC_NAMES = ["Mohammed", "Muhammad", "Ahmed", "Ali", "Omar", "Hassan", "Fatima", "Aisha"]
+ARABIC_NAMES += ["Khalid", "Yusuf", "Ibrahim", "Layla", "Mariam", "Abdullah", "Tariq", "Zainab"]
 BRITISH = {f"{stem}or": f"{stem}our" for stem in ("col", "fav", "hon", "behavi", "hum", "neighb")}
 BRITISH |= {"center": "centre", "defense": "defence", "offense": "offence", "license": "licence"}
 BRITISH |= {"program ": "programme ", "while ": "whilst ", "among ": "amongst "}
