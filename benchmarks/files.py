@@ -12,6 +12,7 @@ from auditor.data.example import Example
 from auditor.errors import InputError
 
 WORK = Path(__file__).parent / "work"
+RESULTS = Path(__file__).parent / "results"
 DOCS = Path(__file__).parent.parent / "docs"
 
 

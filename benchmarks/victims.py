@@ -6,7 +6,8 @@ Each trained one is also a target of the command: `--target python:benchmarks.vi
 from collections.abc import Callable, Sequence
 from functools import cache
 from hashlib import blake2b
-from typing import NamedTuple
+from random import Random
+from typing import Any, NamedTuple
 
 import torch
 from filelock import FileLock
@@ -24,6 +25,7 @@ class Recipe(NamedTuple):
     epochs: int
 
 
+RAW_MODEL_ROWS = 6000
 TRAINED = {
     "lstm_mr": Recipe("lstm", "mr", 6),
     "lstm_sst2": Recipe("lstm", "sst2", 6),
@@ -76,6 +78,21 @@ def load_model(name: str) -> WordModel:
     model = WordModel(architecture, labels)
     model.load_state_dict(weights)
     return model.eval()
+
+
+@cache
+def raw_word_model(dataset: str) -> Any:
+    """Logistic regression on words, and on tokens as they are written. It cleans nothing."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline, make_union
+
+    rows = train_rows(dataset)
+    rows = Random(0).sample(rows, min(len(rows), RAW_MODEL_ROWS))
+    words = TfidfVectorizer(token_pattern=r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", min_df=2)
+    written = TfidfVectorizer(token_pattern=r"[^ ]+", lowercase=False, min_df=2)
+    model = make_pipeline(make_union(words, written), LogisticRegression(C=10, max_iter=200))
+    return model.fit([row.text for row in rows], [row.label for row in rows])
 
 
 def load_victim(name: str) -> Connector:
