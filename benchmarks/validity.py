@@ -53,7 +53,11 @@ class Group(NamedTuple):
 
 
 GROUPS = {
-    **{name: Group(name) for name in ("typos", "format", "context", "names", "identity")},
+    **{name: Group(name) for name in ("typos", "format", "context")},
+    **{
+        name: Group(name, (*FOUR[:3], "sst2"), settings={"budget": 3000})
+        for name in ("names", "identity")
+    },
     "evasion": Group("evasion", settings={"budget": 600}),
     "triggers": Group("triggers", (*FOUR, "sst2", "ag_news"), 60, {"budget": 800}),
     "synonyms": Group("synonyms", ("sst2",), 60, {"examples": 400, "per_example": 200}),

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from auditor.audits.check_run import NOTHING_TO_EDIT, UNFINISHED
+from auditor.audits.faults.ranking import ranked
 from auditor.audits.target_run import OTHER_CLASS, TargetRun
 from auditor.connectors.base import Answer, Refusal
 from auditor.data.spelling import listed
@@ -91,8 +92,7 @@ def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target
 def _faults(run: TargetRun, reported: set[str]) -> list[record.Fault] | None:
     if not (run.faults.finished if run.faults else not run.checks and run.triggers.triggers):
         return None
-    faults = [*(run.faults.faults(reported) if run.faults else ()), *run.triggers.faults]
-    return sorted(faults, key=lambda fault: (-fault.floor, -len(fault.findings), fault.title))
+    return ranked([*(run.faults.faults(reported) if run.faults else ()), *run.triggers.faults])
 
 
 def _accuracy(rights: list[tuple[bool | None, float]]) -> record.Accuracy:

@@ -27,9 +27,6 @@ class Screen(Search):
     def mean_effort(self, goal: Goal, mean_words: float, limit: int | None) -> float:
         return self._effort
 
-    def min_effort(self, share: int, limit: int) -> int:
-        return min(limit, max(1, (2 * share + 1) // 3))
-
     def prepare(self, known: Known) -> TrialSearch:
         return _Screening().search
 

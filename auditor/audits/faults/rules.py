@@ -209,13 +209,17 @@ def _merged(rules: Sequence[Rule], attempts: Sequence[Attempt]) -> list[Rule]:
     for rule in sorted(rules, key=lambda rule: -rule.seen.rate):
         family = _family(rule, attempts)
         for at, other in enumerate(merged if family else ()):
-            if _family(other, attempts) == family and other.seen.gain_over(rule.seen) < _SURE_GAIN:
+            if _family(other, attempts) == family and _alike(other.seen, rule.seen):
                 seen = Tally(other.seen.flips + rule.seen.flips, other.seen.tries + rule.seen.tries)
                 merged[at] = Rule(other.causes + rule.causes, family=family, seen=seen)
                 break
         else:
             merged.append(rule)
     return merged
+
+
+def _alike(higher: Tally, lower: Tally) -> bool:
+    return higher.rate < _CLEARLY_MORE * lower.rate or higher.gain_over(lower) < _SURE_GAIN
 
 
 def _family(rule: Rule, attempts: Sequence[Attempt]) -> Cause | None:
