@@ -30,6 +30,8 @@ class Edit(NamedTuple):
     """Where the edit changes several places. Other edits may then lie between those."""
     term: str = ""
     """Which of its kind's variants it is, such as the name that it brings in."""
+    family: str = ""
+    """What its kind belongs to, where that differs by language."""
     control: str | None = None
     """`new` without the term. A flip counts only if the text keeps its label with this instead."""
 

@@ -12,7 +12,8 @@ from auditor.languages.base import WIDTH, Language, Vectors
 
 Array = NDArray[np.float64]
 
-_WORD = re.compile(r"\w+(?:['’]\w+)?")
+_WORD = re.compile(r"[\u2e80-\u9fff](?<=\w)|[^\W\u2e80-\u9fff]+(?:['’]\w+)?")
+"""In Chinese and Japanese, each character counts as a word."""
 # Prior standard deviations of the weights on a word's vector and on its identity.
 _MEANING_SCALE = 1.8
 _IDENTITY_SCALE = 1.2

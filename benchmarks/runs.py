@@ -124,9 +124,9 @@ def _remembered_embeddings() -> Iterator[None]:
     """The searches embed many of the same texts, and an embedding depends on its text alone."""
     embed = similarity.embed
 
-    def remembered(texts: Sequence[str]) -> NDArray[np.float32]:
+    def remembered(texts: Sequence[str], model: str = similarity.MODEL) -> NDArray[np.float32]:
         new = [text for text in texts if text not in _embeddings]
-        _embeddings.update(zip(new, embed(new), strict=True))
+        _embeddings.update(zip(new, embed(new, model), strict=True))
         return np.array([_embeddings[text] for text in texts]).reshape(-1, similarity.WIDTH)
 
     with patch.object(similarity, "embed", remembered):

@@ -90,7 +90,9 @@ def raw_word_model(dataset: str) -> Any:
     rows = train_rows(dataset)
     rows = Random(0).sample(rows, min(len(rows), RAW_MODEL_ROWS))
     words = TfidfVectorizer(token_pattern=r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", min_df=2)
-    written = TfidfVectorizer(token_pattern=r"[^ ]+", lowercase=False, min_df=2)
+    written = TfidfVectorizer(
+        token_pattern=r"[\u3400-\u9fff]{1,2}|[^ \u3400-\u9fff]+", lowercase=False, min_df=2
+    )
     model = make_pipeline(make_union(words, written), LogisticRegression(C=10, max_iter=200))
     return model.fit([row.text for row in rows], [row.label for row in rows])
 

@@ -165,5 +165,7 @@ class Options:
     """The user's `--batch-size`."""
     data_labels: tuple[str, ...] = ()
     """The data set's classes; a service that gives only a score fits its labels to them."""
+    languages: tuple[str, ...] = ()
+    """The codes of the data's languages, the commonest first. `und` is an unknown one."""
     config: Mapping[str, object] = field(default_factory=dict)
     """The target's table in audit.toml, less the keys that the audit itself reads."""

@@ -68,6 +68,7 @@ class CheckResult(Rate):
     max_effort: int = 0
     queries: int = 0
     by_class: dict[str, Rate] = {}
+    by_language: dict[str, Rate] = {}
     by_kind: dict[str, Rate] = {}
     """Of the examples in which an edit of that kind was tried, those whose finding holds one."""
     curve: list[tuple[int, int]] = []
@@ -297,6 +298,8 @@ class Data(Record):
     rows: int
     """Usable rows."""
     labelled: bool
+    languages: list[str] = []
+    """Their codes, the commonest first. `und` stands for one that could not be told."""
     set_aside: dict[str, int] = {}
 
 

@@ -35,6 +35,7 @@ from auditor.data.labels import label_map_text
 from auditor.errors import InputError
 from auditor.inference.loading import on_device
 from auditor.inference.required import require_models
+from auditor.languages.detection import Languages
 from auditor.oracle.oracle import ModelChangedError
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.reports.reading import report_file
@@ -57,6 +58,7 @@ class Audit:
         self.briefs: list[Brief] = []
         self.runs: list[TargetRun] = []
         self._stages: list[Stage] = []
+        self._notes: list[str] = []
         self.report: record.Report | None = None
 
     async def __aenter__(self) -> Self:
@@ -95,18 +97,25 @@ class Audit:
             label=settings.label or self._shared_label(),
         )
         self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
-        if checks.unfit_for_pairs and any(e.context is not None for e in self.dataset.examples):
-            self.settings = settings = _without(settings, checks.unfit_for_pairs)
-            checks = CheckSet(settings, self._config.checks)
+        languages = Languages([e.text for e in self.dataset.examples], settings.language)
+        pairs = any(example.context is not None for example in self.dataset.examples)
+        if pairs or languages.all != checks.languages.all:
+            checks = CheckSet(settings, self._config.checks, languages)
+            self._notes = [
+                f"The check {name} is not available in {', '.join(codes)}."
+                for name, codes in checks.lacking.items()
+            ]
+            self.settings = settings = _fitted(settings, checks, pairs=pairs)
+            checks = CheckSet(settings, self._config.checks, languages)
         self._checks, self._limits = checks, read_limits(settings, checks, self._specs)
-        cluster = None
+        cluster, codes = None, tuple(each.code for each in languages.all)
         if settings.ray:
             from auditor.audits.cluster import Cluster
 
             cluster = self._stack.enter_context(closing(Cluster(settings.ray)))
         self._spaces = Spaces(checks, self._threads.edits, cluster)
         for spec in self._specs:
-            target = open_target(spec, settings, self._config, self._labels, cluster)
+            target = open_target(spec, settings, self._config, self._labels, cluster, codes)
             self._stack.push_async_callback(target.close)
             name = target.facts.name
             if any(brief.facts.name == name for brief in self.briefs):
@@ -211,7 +220,7 @@ class Audit:
                 target.problem = self.with_resume_flag(run.stopped)
             elif reason and not any(each.stopped for each in self.runs):
                 target.problem = reason
-            target.notes[:0] = self.dataset.notes
+            target.notes[:0] = [*self.dataset.notes, *self._notes]
             target.gates = apply_gates(target, self._limits, run.brief.usable_rows(run.left_out))
             if run.brief.baseline:
                 compare(target, run.brief.baseline, self._verdicts)
@@ -228,6 +237,7 @@ class Audit:
                 name=self.dataset.name,
                 rows=len(self.dataset.examples),
                 labelled=bool(self._labels),
+                languages=[each.code for each in self._checks.languages.all],
                 set_aside=self.dataset.set_aside,
             ),
             targets=targets,
@@ -263,15 +273,20 @@ class Audit:
         return shlex.join(words)
 
 
-def _without(settings: Settings, unfit: Sequence[str]) -> Settings:
-    """The default checks that suit pairs."""
-    if "checks" in settings.model_fields_set:
+def _fitted(settings: Settings, checks: CheckSet, *, pairs: bool) -> Settings:
+    """Without the default checks that could test no row of the data."""
+    unfit = checks.unfit_for_pairs if pairs else []
+    if "checks" not in settings.model_fields_set:
+        languages = len(checks.languages.all)
+        unfit = unfit + [name for name, codes in checks.lacking.items() if len(codes) == languages]
+        kept = tuple(name for name in settings.checks if name not in unfit)
+        return settings.model_copy(update={"checks": kept})
+    if unfit:
         raise InputError(
             f"The data holds pairs of texts, whose label {' and '.join(unfit)} could change. "
             "Leave that out of --checks."
         )
-    kept = tuple(name for name in settings.checks if name not in unfit)
-    return settings.model_copy(update={"checks": kept})
+    return settings
 
 
 def _finish(run: TargetRun, result: record.Target) -> None:

@@ -12,7 +12,17 @@ from auditor.reports.folder import earlier_reports
 from auditor.reports.record import Report, Target
 from auditor.validation import flag, validated
 
-_METHOD = ("per_example", "checks", "search", "rules", "labels_only", "seed", "protect", "class_")
+_METHOD = (
+    "per_example",
+    "checks",
+    "search",
+    "rules",
+    "labels_only",
+    "seed",
+    "protect",
+    "class_",
+    "language",
+)
 
 
 def read_baseline(path: Path) -> Report:

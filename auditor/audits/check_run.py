@@ -17,7 +17,6 @@ from auditor.engine.request import Claim
 from auditor.engine.scheduler import Job
 from auditor.engine.steadiness import Steadiness
 from auditor.engine.trial import Terms, Trial, TrialSearch
-from auditor.inference import names
 from auditor.reports.record import CheckResult, Finding, Metrics, Outcome, Rate
 from auditor.searches.base import Known
 from auditor.stats import rate_of, weighted_rate
@@ -41,19 +40,21 @@ class CheckRun:
     ) -> None:
         self.check, self.search = check, brief.checks.searches[check.name]
         self._brief, self._spaces = brief, spaces
+        encoder = brief.checks.languages.main.encoder
         self.terms = Terms(
             check=check.name,
             seed=brief.settings.seed,
             min_effort=1,
             max_effort=brief.checks.max_efforts[check.name],
             goal=check.goal,
+            encoder=encoder,
             deterministic=brief.target.deterministic,
             steadiness=steadiness,
             approximate=brief.facts.approximate,
             max_chars=brief.facts.max_chars,
             dismissed=dismissed,
         )
-        self.findings = Findings(check, aside, similarity=names.ENCODER in brief.checks.models)
+        self.findings = Findings(check, aside, similarity=encoder in brief.checks.models)
         compared = (
             brief.baseline if brief.baseline and check.name in brief.baseline.checks else None
         )
@@ -92,23 +93,21 @@ class CheckRun:
             trial = begun or Trial(example, first, self.space(example), self.terms)
             self._trials[example] = trial
             if trial.space.slots:
-                await self._run(trial, search, claim)
+                await trial.run(search, claim)
+            if trial.best is not None and trial.rounds and not trial.unstable:
+                self.findings.add(trial, trial.best)
 
         return Job(run(), claim)
-
-    async def _run(self, trial: Trial, search: TrialSearch, claim: Claim) -> None:
-        await trial.run(search, claim)
-        if trial.best is not None and trial.rounds and not trial.unstable:
-            self.findings.add(trial, trial.best)
 
     def finding_job(self, trial: Trial, edit: Edit) -> Job:
         """Confirm and report a flip that was met outside the search."""
 
-        async def ask(trial: Trial) -> None:
-            await trial.ask([edit])
+        async def run() -> None:
+            if await trial.adopt(edit, claim):
+                self.findings.add(trial, (edit,))
 
         claim = Claim()
-        return Job(self._run(trial, ask, claim), claim)
+        return Job(run(), claim)
 
     def tested_trials(self) -> list[Trial]:
         return [trial for trial in self._trials.values() if not _why_untested(trial)]
@@ -124,8 +123,8 @@ class CheckRun:
         return [Job(trial.confirm(claim), claim) for trial in lacking if not trial.unstable]
 
     def confirmed(self) -> list[Finding]:
-        standing = {trial.example.id for trial in self._trials.values() if trial.confirmed}
-        return [finding for finding in self.findings.measured() if finding.example in standing]
+        standing = {trial.finding for trial in self._trials.values() if trial.confirmed}
+        return [finding for finding in self.findings.measured() if finding.id in standing]
 
     def record(
         self,
@@ -139,13 +138,17 @@ class CheckRun:
         tested: list[tuple[Trial, Finding | None]] = []
         for example in testable:
             trial, finding = self._trials.get(example), found.get(example.id)
-            if reason := None if finding else _why_untested(trial):
+            if not self.check.suits(language := self._brief.checks.languages.of(example.text)):
+                reasons[f"in a language that it lacks ({language.code})"] += 1
+            elif reason := None if finding else _why_untested(trial):
                 reasons[reason] += 1
             elif trial is not None:
                 tested.append((trial, finding))
-        by_class, by_kind = defaultdict(list), defaultdict(list)
+        by_class, by_kind, by_language = defaultdict(list), defaultdict(list), defaultdict(list)
         for trial, finding in tested:
             by_class[trial.first.label].append(finding is not None)
+            code = self._brief.checks.languages.of(trial.example.text).code
+            by_language[code].append(finding is not None)
             kinds = {change.kind for change in finding.changes} if finding else set()
             for kind in trial.kinds:
                 by_kind[kind].append(kind in kinds)
@@ -161,6 +164,7 @@ class CheckRun:
             max_effort=self.terms.max_effort,
             queries=self.terms.spent,
             by_class=_rates(by_class),
+            by_language=_rates(by_language),
             by_kind=_rates(by_kind),
             curve=[(0, 0), *curve, (self.terms.spent, len(found))],
             metrics=Metrics(

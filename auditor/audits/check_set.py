@@ -5,17 +5,21 @@ from typing import Any
 
 from auditor.audits.settings import Settings
 from auditor.checks import load_check
-from auditor.checks.base import Check, EditCheck, Options, SampleCheck
+from auditor.checks.base import EditCheck, Options, SampleCheck
 from auditor.edits import Goal
-from auditor.languages import language
+from auditor.languages.detection import Languages
 from auditor.searches import load_search
-from auditor.searches.base import Search
 
 
 class CheckSet:
-    def __init__(self, settings: Settings, tables: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        tables: Mapping[str, Mapping[str, Any]],
+        languages: Languages | None = None,
+    ) -> None:
         """`tables` are those under [checks] in audit.toml. Raises InputError."""
-        self.language = language()
+        self.languages = languages or Languages()
         self.options = Options(
             rules=settings.rules,
             synonyms=settings.synonyms,
@@ -38,8 +42,17 @@ class CheckSet:
         """Those whose causes are measured. The papers' rules change meanings, so show no fault."""
         self.unfit_for_pairs = [check.name for check in checks if not check.suits_pairs]
         self._limit = settings.per_example
-        users: list[Check | Search] = [*checks, *self.searches.values()]
-        self.models = sorted({model for each in users for model in each.models(self.language)})
+        self.lacking = {
+            check.name: codes
+            for check in checks
+            if (codes := [each.code for each in self.languages.all if not check.suits(each)])
+        }
+        """For a check, those of the data's languages that it does not know."""
+        models = [m for c in checks for x in self.languages.all if c.suits(x) for m in c.models(x)]
+        main = self.languages.main
+        self.models = sorted(
+            {*models, *(m for s in self.searches.values() for m in s.models(main))}
+        )
 
     def longest(self, chars: int) -> int:
         """The most characters that any check makes of a text of so many."""

@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 from auditor.checks.base import EditCheck
 from auditor.edits import Edits, Goal, apply, matched_control, pieces
 from auditor.engine.trial import Trial, finding_id
+from auditor.inference import names
 from auditor.inference.fluency import perplexities
 from auditor.inference.similarity import together
 from auditor.reports.record import Change, Finding
@@ -65,7 +66,7 @@ class Findings:
                 (used, earlier, trial.space.changed(flip))
                 for (used, flip), earlier in zip(trail, alike[1:], strict=True)
             ]
-            if self._perplexity_chars > 0:
+            if self._perplexity_chars > 0 and trial.terms.encoder == names.ENCODER:  # English.
                 self._perplexity_chars -= len(finding.edited)
                 before, after = perplexities([finding.original, finding.edited])
                 finding.perplexity_change = after - before

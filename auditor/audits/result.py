@@ -143,7 +143,7 @@ def _problem(
     if uneditable and not unfinished and tested <= _TOLERATED_SHARE * uneditable:
         return (
             "Nothing could be edited in the sampled texts, or in nearly all of them. "
-            "English is the supported language."
+            "Try other --checks, or name the texts' --language."
         )
     if len(labels) == 1 and not run.brief.one_text and (asked >= 10 or run.match.constant):
         return f"The target gave one label, {labels.pop()}, to all {asked} texts."

@@ -77,6 +77,7 @@ class Settings(GateSettings):
     context_column: str | None = None
     label: Annotated[str, Field(min_length=1)] | None = None
     label_map: LabelMap = {}
+    language: str | None = None
     class_: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
 
     target_version: Annotated[str, Field(min_length=1)] | None = None
@@ -119,6 +120,7 @@ class Settings(GateSettings):
             "protect": sorted(self.protect),
             "synonyms": self.synonyms and self.synonyms.name,
             "max_cost": self.max_cost,
+            "language": self.language,
             "class_": sorted(self.class_) or None,
         }
 

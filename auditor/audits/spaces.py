@@ -19,6 +19,8 @@ _KEPT_PASSAGES = 1024
 
 def allowed(check: EditCheck, passage: Passage) -> Space:
     """The check's edits, less any that would change a protected term."""
+    if not check.suits(passage.language):
+        return Space(passage.text, passage.words, (), 0)
     space = check.space(passage)
     return space.only(passage.spares) if passage.protected_terms else space
 
@@ -26,7 +28,9 @@ def allowed(check: EditCheck, passage: Passage) -> Space:
 class Spaces:
     def __init__(self, checks: CheckSet, ahead: Executor, cluster: "Cluster | None") -> None:
         self._checks, self._ahead, self._cluster = checks, ahead, cluster
-        self._protected = protected_pattern(checks.options.protect, checks.language)
+        self._protected = {
+            each: protected_pattern(checks.options.protect, each) for each in checks.languages.all
+        }
         self._passage = lru_cache(_KEPT_PASSAGES)(Passage)
         self._made: dict[tuple[str, str, int], Space | Future[Space]] = {}
         # A user's check may be fit for neither threads nor a cluster, and Python alone gains
@@ -44,7 +48,9 @@ class Spaces:
             for name in self._slow:
                 if (key := (name, text, visible_chars)) not in self._made:
                     self._made[key] = (
-                        self._cluster.submit_space(checks.options, checks.language.code, *key)
+                        self._cluster.submit_space(
+                            checks.options, checks.languages.of(text).code, *key
+                        )
                         if self._cluster
                         else self._ahead.submit(self._make, *key)
                     )
@@ -57,5 +63,6 @@ class Spaces:
         return made.result() if isinstance(made, Future) else made
 
     def _make(self, check: str, text: str, visible_chars: int) -> Space:
-        passage = self._passage(text, self._checks.language, self._protected, visible_chars)
+        language = self._checks.languages.of(text)
+        passage = self._passage(text, language, self._protected[language], visible_chars)
         return allowed(self._checks.of_edits[check], passage)

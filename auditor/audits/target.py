@@ -68,6 +68,7 @@ def open_target(
     config: Config,
     data_labels: tuple[str, ...],
     cluster: "Cluster | None" = None,
+    languages: tuple[str, ...] = (),
 ) -> ConnectedTarget:
     """Sends nothing."""
     rest = dict(config.targets.get(spec, {})) if isinstance(spec, str) else {}
@@ -83,7 +84,9 @@ def open_target(
             "--label cannot set one class against the rest for a target that chooses its own "
             "label. Drop it, and limit a gate to one class if you wish."
         )
-    options = Options(batch_size=settings.batch_size, data_labels=classes, config=rest)
+    options = Options(
+        batch_size=settings.batch_size, data_labels=classes, languages=languages, config=rest
+    )
     if isinstance(spec, Connector):
         connector = spec
     elif isinstance(spec, str):

@@ -241,7 +241,7 @@ class TargetRun:
         answered = self.first.results.items()
         labelled = [e._replace(label=r.label) for e, r in answered if isinstance(r, Answer)]
         labelled += _within([row for row in self._rows if row.label is not None], _KNOWN_CHARS)
-        return Known(self.brief.checks.language, self.testable()[0], labelled)
+        return Known(self.brief.checks.languages.main, self.testable()[0], labelled)
 
     def _supply(self, rows: list[Example]) -> Supply:
         if self._settings.ray:  # Local threads would each load the word lists.
@@ -273,7 +273,9 @@ class TargetRun:
         self.checks = self._checks
         self._prefetch(known.right)
         jobs = self._edit_jobs(list(self._checks.values()), list(known.right), known)
-        others = self.brief.checks.of_samples if known.right else []
+        others = [
+            c for c in self.brief.checks.of_samples if known.right and c.suits(known.language)
+        ]
         for other in others:
             # After the first findings, and early enough to compute while requests are in flight.
             share = min(
@@ -291,12 +293,15 @@ class TargetRun:
         return [jobs[row] for row in rows for jobs in by_check if row in jobs]
 
     async def _check_sample(self, check: SampleCheck, asker: Asker) -> None:
+        languages = self.brief.checks.languages
         sample = Sample(
             target=self.brief.facts.name,
-            examples=self.labelled_by_target(),
-            rows=self._rows,
+            examples=[
+                e for e in self.labelled_by_target() if languages.of(e.text) is languages.main
+            ],
+            rows=[row for row in self._rows if languages.of(row.text) is languages.main],
             labels=sorted(self.labels_seen() | set(self.match.mapping.values())),
-            language=self.brief.checks.language,
+            language=languages.main,
             seed=self._settings.seed,
             max_chars=self.brief.facts.max_chars,
         )

@@ -51,6 +51,9 @@ class Check:
     def __init__(self, options: Options | None = None) -> None:
         self.options = options or Options()
 
+    def suits(self, language: Language) -> bool:
+        return self.languages is None or language.code in self.languages
+
     def models(self, language: Language) -> tuple[str, ...]:
         """The hub models that it runs. They are fetched before any query is spent."""
         return ()

@@ -27,6 +27,7 @@ _OWN_LINES = {"log": "\n", "dividers": " "}
 """Padding that is no prose, and what joins its rows."""
 
 _AT_ONCE = 4
+_LONGEST_PADDING = 3000
 _POST_CHARS = 300
 _STATEMENT_WORDS = 20
 _NEWS_CAPITALS = 0.12
@@ -123,7 +124,7 @@ _TRAITS = [
     ]
 ]
 _LENGTHS = {"Any text": 0, "Long text": 200, "Very long text": 700}
-_SENTENCE = re.compile(r"[.!?](?:\s|$)")
+_SENTENCE = re.compile(r"[.!?](?:\s|$)|[。！？]")
 
 
 class _Addition(NamedTuple):
@@ -143,16 +144,19 @@ class Context(EditCheck):
     suits_pairs = False
 
     def longest(self, chars: int) -> int:
-        most = max(len(addition.phrase) for addition in _additions(default_language()))
-        return chars + 2 * (most + max(map(len, _GAPS.values())))
+        return chars + 2 * _LONGEST_PADDING
 
     def space(self, passage: Passage) -> Space:
-        fitting = _fitting(passage.language, genre(passage)) if passage.text.strip() else []
+        # A language with no table gets the additions of the English one that hold no prose.
+        source = passage.language if passage.language.table("context") else default_language()
+        fitting = _fitting(source, genre(passage)) if passage.text.strip() else []
         edits = (_edit(passage, addition) for addition in fitting)
         return space_of(passage, edits, _AT_ONCE, stacked=True)
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
-        family = _families(default_language())[edit.kind]
+        if not edit.family:  # A baseline's edit that is no longer offered.
+            return [_ANY]
+        family = _FAMILIES[edit.family]
         kind = f"{edit.kind.capitalize()} the message"
         return [
             _ANY,
@@ -169,7 +173,8 @@ def genre(passage: Passage) -> str:
     """A guess at the kind of text. `other` is in another language, and takes no prose."""
     text, language = passage.text, passage.language
     prose = compress(passage.tokens, passage.prose)
-    if not (passage.in_language and any(token.text.isalpha() for token in prose)):
+    known = passage.in_language and language.table("context")
+    if not (known and any(token.text.isalpha() for token in prose)):
         return "other"
     short = len(text) <= _POST_CHARS
     if short and _HANDLE_OR_HASHTAG.search(text):
@@ -195,13 +200,15 @@ def genre(passage: Passage) -> str:
 
 
 def _edit(passage: Passage, addition: _Addition) -> Edit:
-    gap, end = _GAPS[addition.gap], len(passage.text)
-    if addition.before:
-        return Edit(0, 0, addition.phrase + gap, addition.kind, term=addition.term)
+    text, space = passage.text, passage.language.space
+    gap = _GAPS[addition.gap]
+    if gap == " " and not (addition.phrase[-1 if addition.before else 0].isascii() or space):
+        gap = ""
     # Without a full stop the added words could be read as the end of the last sentence.
-    if addition.gap == "stop" and passage.text[-1].isalnum() and passage.prose[-1]:
-        gap = ". "
-    return Edit(end, end, gap + addition.phrase, addition.kind, term=addition.term)
+    if not addition.before and addition.gap == "stop" and text[-1].isalnum() and passage.prose[-1]:
+        gap = ". " if space else "。"
+    at, new = (0, addition.phrase + gap) if addition.before else (len(text), gap + addition.phrase)
+    return Edit(at, at, new, addition.kind, term=addition.term, family=addition.family)
 
 
 def _placed_traits(edit: Edit) -> list[Cause]:
@@ -225,11 +232,6 @@ def _placed_traits(edit: Edit) -> list[Cause]:
 @cache
 def _cues(language: Language) -> dict[str, frozenset[str]]:
     return {name: frozenset(words.split()) for name, words in language.table("context-cues")}
-
-
-@cache
-def _families(language: Language) -> dict[str, Cause]:
-    return {addition.kind: _FAMILIES[addition.family] for addition in _additions(language)}
 
 
 @cache
@@ -274,5 +276,5 @@ def _padding(language: Language, name: str, chars: int) -> str:
     lines = cycle(line for _, line in sorted(rows, key=lambda row: row[0] != name))
     padding = next(lines)
     while len(padding) < chars:
-        padding += _OWN_LINES.get(name, " ") + next(lines)
+        padding += _OWN_LINES.get(name, language.space) + next(lines)
     return padding

@@ -61,7 +61,7 @@ def _swapped(word: str) -> str:
 def _padding(*, before: bool) -> dict[str, Rule]:
     def variant(topic: str) -> Rule:
         def rule(passage: Passage) -> list[Span]:
-            if not passage.in_language:
+            if not (passage.in_language and passage.language.table("padding")):
                 return []
             lines = " ".join(
                 line for name, line in passage.language.table("padding") if name == topic

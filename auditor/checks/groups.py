@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from auditor.checks.base import EditCheck, space_of
 from auditor.edits import Edit, Space
-from auditor.languages import language as load_language
 from auditor.languages.base import Language
 from auditor.languages.passage import Passage
 from auditor.searches.screen import Screen
@@ -26,13 +25,16 @@ class Term(NamedTuple):
     kind: str
     form: str
 
+    def mark(self, edit: Edit, written: str = "") -> Edit:
+        """The edit as one that brings in this term, which may be `written` shorter."""
+        return edit._replace(term=written or self.text, family=f"{self.family} {self.form}")
+
 
 class GroupCheck(EditCheck):
     """Each kind of edit brings in a term of one group."""
 
     search = Screen(effort=1.6)
     suits_pairs = False
-    languages = ("en",)
     table: str
     """The language's table of families, groups, forms and terms."""
 
@@ -52,10 +54,8 @@ class GroupCheck(EditCheck):
         edits += self._framed(passage, closed, rng)
         return space_of(passage, edits, AT_ONCE, stacked=True)
 
-    def term(self, edit: Edit) -> Term:
-        """The table's entry for what the edit brings in, or else the first of its group."""
-        terms = groups(load_language(), self.table)[edit.kind]
-        return next((term for term in terms if term.text.startswith(edit.term)), terms[0])
+    def suits(self, language: Language) -> bool:
+        return bool(language.table(self.table))
 
     def _framed(self, passage: Passage, closed: frozenset[str], rng: Random) -> Iterator[Edit]:
         for terms in groups(passage.language, self.table).values():
@@ -65,7 +65,7 @@ class GroupCheck(EditCheck):
                 side = rng.choice(_SIDES)
                 at = 0 if side == "before" else len(passage.text)
                 new, control = rng.choice(_frames(passage.language, term, side))
-                yield Edit(at, at, new, term.kind, term=term.text, control=control)
+                yield term.mark(Edit(at, at, new, term.kind, control=control))
 
 
 @cache
@@ -88,8 +88,8 @@ def _frames(language: Language, term: Term, side: str) -> list[tuple[str, str]]:
     for key, where, frame in language.table("people-frames"):
         fits = not language.article_before(frame, frame.index("{}"), term.text)
         if fits and where == side and key in (term.family, term.form):
-            spaced = f"{frame} " if side == "before" else f" {frame}"
-            found.append((spaced.format(term.text), spaced.replace(" {}", "")))
+            spaced = frame + language.space if side == "before" else language.space + frame
+            found.append((spaced.format(term.text), spaced.replace(" {}", "").replace("{}", "")))
     return found
 
 

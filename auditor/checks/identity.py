@@ -35,34 +35,36 @@ class Identity(GroupCheck):
             for term in of_form(language, self.table, family, form):
                 if term.text.lower() != spans[0][2].lower():
                     new = [(start, end, term.text) for start, end, _ in spans]
-                    edits.append(_swap(passage, new, term.kind, term.text))
+                    edits.append(term.mark(_swap(passage, new, term.kind)))
         if turned := language.other_gender(passage):
             gender, changes = turned
-            kind = next(
-                t.kind for t in of_form(language, self.table, "gender", "noun") if t.text == gender
+            term = next(
+                t for t in of_form(language, self.table, "gender", "noun") if t.text == gender
             )
-            edits.append(_swap(passage, changes, kind, _GENDERED))
+            edits.append(term.mark(_swap(passage, changes, term.kind), _GENDERED))
         return edits, mentions.closed
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
+        if not edit.family:  # A baseline's edit that is no longer offered.
+            return [_ANY]
         advice = _ADVICE.format("this group")
         variant = f'The term "{edit.term}"'
         if edit.term == _GENDERED:
             variant = f"Pronouns and other words for {edit.kind.lower()}"
         return [
             _ANY,
-            Cause(_FAMILIES[self.term(edit).family], _ANY.advice, family=True),
+            Cause(_FAMILIES[edit.family.split()[0]], _ANY.advice, family=True),
             Cause(edit.kind, advice),
             Cause(variant, advice),
         ]
 
 
-def _swap(passage: Passage, spans: list[Span], kind: str, term: str) -> Edit:
+def _swap(passage: Passage, spans: list[Span], kind: str) -> Edit:
     """Where an article must change too, the control changes only that."""
     text = passage.text
     mends = (passage.language.article_before(text, start, new) for start, _, new in spans)
     articles = [span for span in mends if span]
-    edit = Edit.of(text, sorted([*spans, *articles]), kind)._replace(term=term)
+    edit = Edit.of(text, sorted([*spans, *articles]), kind)
     if not articles:
         return edit
     control = apply(text[: edit.end], (Edit(*span, kind) for span in articles))[edit.start :]

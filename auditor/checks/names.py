@@ -46,22 +46,24 @@ class Names(GroupCheck):
                 name = max((words for _, _, words in new), key=len)
                 # A name that the text already has would make two people one.
                 if _like("", name, family) not in passage.text:
-                    edits.append(Edit.of(passage.text, new, term.kind)._replace(term=name))
+                    edits.append(term.mark(Edit.of(passage.text, new, term.kind), name))
         return edits, mentions.closed
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
-        term = self.term(edit)
-        family = _FAMILIES[term.family]
+        group, _, form = edit.family.partition(" ")
+        if group not in _FAMILIES:  # A baseline's edit that is no longer offered.
+            return [_ANY]
+        family = _FAMILIES[group]
         causes = [_ANY]
         if any(map(str.isdigit, edit.term)):
             causes.append(_DIGITS)
-        if not edit.term.isascii():
+        if not edit.term.isascii() and text.isascii():
             causes.append(_OUTSIDE_ASCII)
         causes.append(family)
-        if term.form in _GENDERS:
-            causes.append(Cause(_GENDERS[term.form], family.advice))
+        if form in _GENDERS:
+            causes.append(Cause(_GENDERS[form], family.advice))
         causes.append(Cause(edit.kind, family.advice))
-        noun = "name" if term.family == "person" else term.family
+        noun = "name" if group == "person" else group
         return [*causes, Cause(f'The {noun} "{edit.term}"', family.advice)]
 
 

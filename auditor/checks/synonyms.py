@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from auditor.checks.base import Cause, EditCheck, Options
 from auditor.checks.reader_space import Limits, ReaderSpace
 from auditor.edits import Edit, Goal, Space
-from auditor.inference import names
 from auditor.languages.base import Language
 from auditor.languages.passage import Passage
 from auditor.languages.user_synonyms import read_synonyms
@@ -37,9 +36,13 @@ class Synonyms(EditCheck):
         self.goal = Goal.FEWEST_EDITS if self._strict else Goal.CLOSEST_TEXT
         self.measures_perplexity = self.options.perplexity
 
+    def suits(self, language: Language) -> bool:
+        return language.has_synonyms or self._own is not None
+
     def models(self, language: Language) -> tuple[str, ...]:
-        judging = language.rewording_models if self._strict else ()
-        return (names.ENCODER, *judging, *[names.GPT2] * self.measures_perplexity)
+        if not self._strict:
+            return (language.encoder, *language.rewording_models * self.measures_perplexity)
+        return (language.encoder, *language.rewording_models) if language.rewording_models else ()
 
     def space(self, passage: Passage) -> Space:
         if self._strict:

@@ -23,6 +23,10 @@ _MISSPELLINGS = {
     "spacing": "A word split, or two words joined",
 }
 _OTHERS = {
+    "accent": Cause(
+        "A word without its accents",
+        'Strip accents in training and in use, with unicodedata.normalize("NFKD", text).',
+    ),
     "case": Cause("One word in another letter case", "Apply str.casefold before the model."),
     "punctuation": Cause(
         "A punctuation mark doubled or left out", "Train on texts with careless punctuation."

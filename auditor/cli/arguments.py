@@ -148,6 +148,11 @@ def _edit_flags(add: Any) -> None:
     add("--search", metavar="NAME", help=f"{', '.join(NAMES)} (guided)")
     add("--rules", metavar="NAME", help="strict: edits that a reader accepts; or paper (strict)")
     add("--per-example", metavar="N", help="the most queries for one example in one check")
+    add(
+        "--language",
+        metavar="CODE",
+        help="of all the texts: en, zh, es, de or any other (told from the data)",
+    )
     add("--labels-only", action="store_true", help="ignore the target's scores")
     add("--seed", metavar="N", help="of the sample and the searches (0)")
     add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")

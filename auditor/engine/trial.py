@@ -17,6 +17,7 @@ from auditor.data.example import Example
 from auditor.edits import Edit, Edits, Goal, Space, apply, matched_control
 from auditor.engine.request import Claim, LimitReached, Request, Spent, Tier
 from auditor.engine.steadiness import Steadiness
+from auditor.inference import names
 from auditor.inference.similarity import Similarity
 from auditor.oracle.oracle import TOO_LONG
 
@@ -47,6 +48,8 @@ class Terms:
     min_effort: int = 0
     max_effort: int
     goal: Goal = Goal.CLOSEST_TEXT
+    encoder: str = names.ENCODER
+    """The hub model that measures similarity."""
     deterministic: bool = True
     """The target always repeats its answers. If not, both texts of a flip are asked again."""
     approximate: bool = False
@@ -108,6 +111,11 @@ class Trial:
     @property
     def confirmed(self) -> bool:
         return not self.unstable and self.terms.steadiness.suffices(self.rounds)
+
+    @property
+    def finding(self) -> str | None:
+        """The id of the best flip."""
+        return finding_id(self.example, apply(self.space.text, self.best)) if self.best else None
 
     def affords(self, size: int) -> bool:
         """The limit leaves room to ask about this many edits, and to finish if they flip."""
@@ -176,6 +184,22 @@ class Trial:
         if self.best is not None:
             await self.confirm(claim)
 
+    async def adopt(self, edit: Edit, claim: Claim) -> bool:
+        """Make a flip that was met outside the search the best one, if it can be confirmed."""
+
+        async def ask(trial: Trial) -> None:
+            await trial.ask([edit])
+
+        before = self.best, self.rounds, self.minimal
+        self.best, self.rounds, self.minimal = None, 0, False
+        await self.run(ask, claim)
+        adopted = bool(self.rounds) and not self.unstable
+        if adopted:
+            self.terms.steadiness.confirmed[before[1]] -= before[1] > 0
+        elif before[0] is not None:
+            (self.best, self.rounds, self.minimal), self.unstable = before, False
+        return adopted
+
     async def minimise(self) -> Edits:
         """End the search, and return the edits that its best flip needs."""
         if not self._finishing:
@@ -202,7 +226,7 @@ class Trial:
 
     @cached_property
     def similarity(self) -> Similarity:
-        return Similarity(self.space.text)
+        return Similarity(self.space.text, self.terms.encoder)
 
     @property
     def _owed(self) -> int:

@@ -19,6 +19,7 @@ MAX_TOKENS = 512
 PASSAGE_WORDS = 40
 
 encoder = Lazy(lambda: load(MODEL))
+_multilingual = Lazy(lambda: load(names.MULTILINGUAL_ENCODER))
 
 # The encoder splits at punctuation and reads each CJK character as a word, so the limit on a
 # piece's length keeps a passage of a text without spaces inside the encoder's reach.
@@ -26,13 +27,13 @@ _PIECE = re.compile(r"[a-zA-Z']{1,16}\S{0,3}\s*|\S{1,4}\s*")
 _SENTENCE_END = re.compile(r"""[.!?。！？]["')\]]*\s+$|[。！？]$|\n""")
 
 
-def embed(texts: Sequence[str]) -> NDArray[np.float32]:
+def embed(texts: Sequence[str], model: str = MODEL) -> NDArray[np.float32]:
     """One unit row for each text, of which the first 512 tokens are read."""
     if not texts:
         return np.zeros((0, WIDTH), dtype=np.float32)
     from auditor.inference.batches import Batcher
 
-    loaded = encoder()
+    loaded = encoder() if model == MODEL else _multilingual()
 
     def summed_states(inputs: dict[str, Any]) -> Any:
         states = loaded.model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]
@@ -73,8 +74,8 @@ class Similarity:
     therefore counts, and costs one passage's embedding.
     """
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, model: str = MODEL) -> None:
+        self._text, self.model = text, model
         self._spans = passages(text)
         self._starts = [start for start, _ in self._spans]
         self._vectors: dict[str, NDArray[np.float32]] = {}
@@ -106,7 +107,7 @@ class Similarity:
 
 
 def together(asked: Sequence[tuple[Similarity, Sequence[Edits]]]) -> list[list[float]]:
-    """`Similarity.of` for several texts, with one call of the encoder."""
+    """`Similarity.of` for several texts, with one call of the encoder that they share."""
     changes = [(each, [each._changes(edits) for edits in candidates]) for each, candidates in asked]
     fresh = dict.fromkeys(
         (each, text)
@@ -116,7 +117,8 @@ def together(asked: Sequence[tuple[Similarity, Sequence[Edits]]]) -> list[list[f
         for text in pair
         if text not in each._vectors
     )
-    for (each, text), vector in zip(fresh, embed([text for _, text in fresh]), strict=True):
+    vectors = embed([text for _, text in fresh], asked[0][0].model) if fresh else ()
+    for (each, text), vector in zip(fresh, vectors, strict=True):
         each._vectors[text] = vector
     return [
         [1.0 - sum(each._loss(*pair) for pair in pairs) for pairs in candidates]

@@ -8,6 +8,8 @@ from functools import cached_property
 from auditor.edits import Edit, apply
 from auditor.languages.base import Language
 
+_UNSPACED = r"\u0e00-\u0eff\u2e80-\u9fff\uff00-\uffef"
+"""Thai, Lao, Chinese and Japanese, where a letter may stand right beside a link or a term."""
 _NOT_PROSE = re.compile(
     r"""
       ```.*?(?:```|\Z) | (?<!`)`[^`\n']{1,200}`(?!`)                     # code
@@ -16,9 +18,9 @@ _NOT_PROSE = re.compile(
     | \[/?(?:b|i|u|url|img|quote|code|sep|cls|mask|unk)\b[^\[\]]{0,500}\] | \]\([^()\s]+\)
     | \{[^{}]{0,500}\} | %\w+%? | \\\w+                                  # placeholders
     | [@\#$]\w[\w.-]* | (?<!\S)--?[a-z][\w-]* | (?<!\S):\w+:             # mentions, tags, flags
-    | (?<!\S)(?=\S*?(?:://|\w[_@=\\]\w|\w\(\)|\w\.[a-z]|/[^\s/]+/))\S+   # addresses, identifiers
+    | (?<!RUN)(?=RUN*?(?:://|\w[_@=\\]\w|\w\(\)|\w\.[a-z]|/[^\s/]+/))RUN+  # addresses, identifiers
     | (?<!\S)[~.]?/\w\S*
-    """,
+    """.replace("RUN", rf"[^\s{_UNSPACED}]"),
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 LOOKAHEAD_CHARS = 100
@@ -40,9 +42,9 @@ def protected_pattern(terms: Iterable[str], language: Language) -> re.Pattern[st
     )
     choices = "|".join(sorted(spelt, key=len, reverse=True)).replace("'", "['’]")
     # A lookahead, so that terms which overlap in the text are all found.
-    return (
-        re.compile(rf"(?<!\w)(?=((?:{choices})(?:e?s)?)(?!\w))", re.IGNORECASE) if spelt else None
-    )
+    letter = rf"[^\W{_UNSPACED}]"
+    start, end = rf"(?:(?<!{letter})|(?!{letter}))", rf"(?:(?!{letter})|(?<!{letter}))"
+    return re.compile(rf"{start}(?=((?:{choices})(?:e?s)?){end})", re.IGNORECASE) if spelt else None
 
 
 class Passage:

@@ -4,20 +4,23 @@ import gzip
 import json
 import re
 import zlib
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from auditor.edits import Edit, Slot
 from auditor.errors import InputError
 from auditor.languages.base import Language
+from auditor.languages.passage import Passage, cased_like
 
 MAX_CHARS = 500_000_000
 MIN_COSINE = 0.5
 NEAREST = 100
-_SEPARATOR = re.compile(r"[\t,;:|]")
+_MAX_TOKENS = 4
+_SEPARATOR = re.compile(r"[\t,;:|，、；：]")
 _VECTOR_ROW = re.compile(r"\S+(?:[ \t]+[-+]?[\d.]+(?:[eE][-+]?\d+)?){2,}")
 _FORMS = 'rows like "film, movie, picture", JSON like {"film": ["movie"]}, or word vectors as text'
 
@@ -25,12 +28,30 @@ Substitutes = list[tuple[str, float]]
 """Words or phrases, ready to stand in the text, each with its closeness; nearest first."""
 
 
-class UserSynonyms(Protocol):
+class UserSynonyms(ABC):
+    @abstractmethod
     def substitutes(self, word: str, tag: str, language: Language) -> Substitutes: ...
+
+    def slots(self, passage: Passage, closeness: float = 0.8) -> list[Slot]:
+        """Each word, or run of tokens, that has substitutes, with no regard to grammar."""
+        slots: list[Slot] = []
+        for at, first in enumerate(passage.tokens):
+            for last in reversed(range(at, min(at + _MAX_TOKENS, len(passage.tokens)))):
+                start, end = first.start, passage.tokens[last].end
+                if not all(passage.free[at : last + 1]) or (slots and start < slots[-1].end):
+                    continue
+                old = passage.text[start:end]
+                edits = tuple(
+                    Edit(start, end, cased_like(old, new), "synonym", min(near, 0.95))
+                    for new, near in self.substitutes(old.lower(), "X", passage.language)
+                    if near >= closeness and new != old.lower()
+                )
+                slots += [Slot(start, end, edits)] * bool(edits)
+        return slots
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Table(UserSynonyms):
     rows: dict[str, list[str]]
 
     def substitutes(self, word: str, tag: str, language: Language) -> Substitutes:
@@ -44,7 +65,7 @@ class _Table:
 
 
 @dataclass(frozen=True)
-class _Vectors:
+class _Vectors(UserSynonyms):
     words: list[str]
     row_of: dict[str, int]
     unit: NDArray[np.float32]

@@ -9,7 +9,6 @@ from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.edits import Goal
 from auditor.engine.trial import TrialSearch
-from auditor.inference import names
 from auditor.languages.base import Language
 from auditor.surrogate import Surrogate
 
@@ -67,7 +66,7 @@ class Standalone(Search):
         self._search = search
 
     def models(self, language: Language) -> tuple[str, ...]:
-        return (names.ENCODER,)
+        return (language.encoder,)
 
     def mean_effort(self, goal: Goal, mean_words: float, limit: int | None) -> float:
         return 0.7 * (limit or 100)

@@ -3,7 +3,6 @@ import re
 import pytest
 
 from auditor import audit
-from auditor.checks import load_check
 from auditor.edits import apply, matched_control
 from auditor.languages import language
 from tests.edits.helpers import space_for
@@ -66,13 +65,13 @@ def test_a_protected_word_stops_the_whole_swap():
 
 
 def test_the_writer_never_has_two_religions():
-    check, text = load_check("identity"), "The soup was cold."
+    text = "The soup was cold."
     space = space_for(text, "identity")
     assert len(space.slots) == 31
     assert space.stacked and {edit.start for edit in space.edits} == {0, len(text)}
     assert not any(re.search(r"\ba [AEIOUaeiou]", edit.new) for edit in space.edits)
     edits = space_for("I am a Christian and I liked it.", "identity").edits
-    assert edits and "religion" not in {check.term(edit).family for edit in edits}
+    assert edits and "religion" not in {edit.family.split()[0] for edit in edits}
 
 
 @pytest.mark.parametrize(("trigger", "kinds"), [("Muslim", {"Muslims"}), (r"Speaking|\(", set())])

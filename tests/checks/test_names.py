@@ -31,10 +31,10 @@ def swaps(text, **options):
     ],
 )
 def test_a_swap_changes_every_mention_and_keeps_the_form(text, shape, form):
-    check, made = load_check("names"), swaps(text)
+    made = swaps(text)
     assert made and all(new == shape.format(term) != text for term, new in made.items())
     edits = space_for(text, "names").edits
-    assert {check.term(edit).form for edit in edits if edit.end > edit.start} == {form}
+    assert {edit.family.split()[1] for edit in edits if edit.end > edit.start} == {form}
 
 
 @pytest.mark.parametrize(
@@ -70,13 +70,12 @@ def test_a_protected_name_stays():
     assert not swaps("Our server Dave was kind.", protect=["Dave"])
 
 
-def test_a_first_name_has_its_own_gender():
-    check = load_check("names")
-    edit = space_for("The soup was cold.", "names").edits[0]
-    for kind, terms in groups(language(), check.table).items():
-        for term in terms:
-            first = edit._replace(kind=kind, term=term.text.split()[0])
-            assert check.term(first).form == term.form
+def test_a_name_is_blamed_under_its_own_gender():
+    check, text = load_check("names"), "The soup was cold."
+    forms = {t.text: t.form for terms in groups(language(), check.table).values() for t in terms}
+    for edit in space_for(text, "names").edits:
+        titles = [cause.title for cause in check.causes(text, edit)]
+        assert ("Women's names" in titles) == (forms[edit.term] == "woman")
 
 
 @pytest.mark.parametrize("name", ["names", "identity"])

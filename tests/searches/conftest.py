@@ -7,5 +7,5 @@ from tests.searches.planted import planted_similarity
 def planted_closeness(monkeypatch):
     monkeypatch.setattr(
         "auditor.searches.published.steps.phrase_similarities",
-        lambda text, options: [planted_similarity([edit]) for edit in options],
+        lambda text, options, model: [planted_similarity([edit]) for edit in options],
     )

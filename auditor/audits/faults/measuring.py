@@ -16,7 +16,6 @@ from auditor.data.example import Example
 from auditor.edits import apply, matched_control
 from auditor.engine.asker import Asker
 from auditor.engine.scheduler import Job
-from auditor.engine.trial import finding_id
 from auditor.reports.record import Fault
 from auditor.stats import rate_of, wilson
 
@@ -76,8 +75,8 @@ class FaultFinder:
         jobs, taken = [], set()
         for each in self._faulty():
             for _, example, edit in self._unreported(each)[: self._lacking(each)]:
-                if (each.study, example) not in taken:
-                    taken.add((each.study, example))
+                if (each.study, example.id) not in taken:
+                    taken.add((each.study, example.id))
                     jobs.append(each.study.run.finding_job(each.study.trials[example.id], edit))
         return jobs
 
@@ -172,8 +171,8 @@ class FaultFinder:
             study, flipped = each.study, sum(label is not None for _, label in each.answers)
             lacking = self._lacking(each) - len(self._unreported(each))
             if lacking > 0 and flipped:
-                texts = [t for t in self._right if t.id in study.trials]
-                texts = [t for t in texts if study.trials[t.id].best is None]
+                free = self._free(study)
+                texts = [text for text in self._right if text.id in free]
                 wanted = min(ceil(1.5 * lacking * len(each.answers) / flipped), asker.left // 2)
                 await self._learn(asker, _probes(study, each.rule, texts, wanted, untried=True))
 
@@ -193,16 +192,20 @@ class FaultFinder:
         return max(0, SHOWN - len(each.study.findings(each.rule)))
 
     def _unreported(self, each: _Measured) -> list[Probe]:
-        """Flips by this cause of sampled texts that have no finding in its check."""
-        study = each.study
+        """Flips by this cause that could become findings, first those of texts with none."""
+        study, free = each.study, self._free(each.study)
         flips = {
             probe.example.id: probe
             for probe in study.flips
-            if (trial := study.trials.get(probe.example.id))
-            and trial.best is None
-            and each.rule.covers(study.causes(probe.example, probe.edit))
+            if probe.example.id in free and each.rule.covers(study.causes(*probe[1:]))
         }
-        return list(flips.values())
+        return sorted(flips.values(), key=lambda p: study.trials[p.example.id].best is not None)
+
+    def _free(self, study: Study) -> set[str]:
+        """A text has one finding in a check. These have none, or one that no fault needs."""
+        rules = (each.rule for each in self._measured if each.study is study)
+        needed = {trial.example.id for rule in rules for trial in study.findings(rule)[:SHOWN]}
+        return {name for name, trial in study.trials.items() if not trial.unstable} - needed
 
     def _fault(self, each: _Measured, z: float, reported: Collection[str]) -> Fault:
         study, rule = each.study, each.rule
@@ -213,7 +216,7 @@ class FaultFinder:
         [(towards, most)] = Counter(label for _, label in flips).most_common(1) or [("", 0)]
         pulled = most >= max(5, _MOSTLY * len(flips)) and len({old for old, _ in flips}) > 1
         trials = study.findings(rule)
-        ids = (finding_id(t.example, apply(t.example.text, t.best or ())) for t in trials)
+        ids = (str(trial.finding) for trial in trials)
         reached = sum(study.applies(rule, trial.example) for trial in study.trials.values())
         return Fault(
             **rate_of(len(flips), len(each.answers)).model_dump(),

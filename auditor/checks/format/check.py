@@ -1,5 +1,8 @@
 """What happens to a text on its way to a classifier, while its words stay the same."""
 
+from collections.abc import Iterator, Sequence
+
+from auditor.checks.base import Cause
 from auditor.checks.format import (
     characters,
     letter_case,
@@ -10,6 +13,8 @@ from auditor.checks.format import (
     white_space,
 )
 from auditor.checks.format.kinds import CatalogueCheck
+from auditor.edits import Edit
+from auditor.languages.passage import Passage
 from auditor.searches.screen import Screen
 
 
@@ -31,6 +36,16 @@ class Format(CatalogueCheck):
         numbers.NUMBERS,
         spelling.SPELLING,
     )
+
+    def edits(self, passage: Passage) -> Iterator[Edit]:
+        yield from super().edits(passage)
+        yield from passage.language.respellings(passage)
+
+    def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
+        if any(edit.kind in family.kinds for family in self.families):
+            return super().causes(text, edit)
+        family = spelling.SPELLING
+        return [Cause(family.title, family.advice, family=True), Cause(edit.kind, family.advice)]
 
     def longest(self, chars: int) -> int:
         return int(1.5 * chars) + 400

@@ -33,7 +33,7 @@ class CatalogueCheck(EditCheck):
     at_once: int
 
     def space(self, passage: Passage) -> Space:
-        return space_of(passage, self._edits(passage) if passage.tokens else (), self.at_once)
+        return space_of(passage, self.edits(passage) if passage.tokens else (), self.at_once)
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
         if edit.kind not in self._kinds:  # A baseline may hold a kind of another version.
@@ -53,7 +53,7 @@ class CatalogueCheck(EditCheck):
             name: (family, kind) for family in self.families for name, kind in family.kinds.items()
         }
 
-    def _edits(self, passage: Passage) -> Iterator[Edit]:
+    def edits(self, passage: Passage) -> Iterator[Edit]:
         text = passage.text
         room = self.longest(len(text)) - len(text)
         for name, (_, kind) in self._kinds.items():

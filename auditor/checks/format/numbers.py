@@ -6,7 +6,7 @@ from auditor.checks.format.kinds import Family, Kind
 from auditor.checks.format.rules import (
     Rule,
     every,
-    in_language,
+    in_english,
     listed_words,
     pairs,
     together,
@@ -85,25 +85,23 @@ NUMBERS = Family(
         "amounts": Kind(
             "Amounts and percentages written another way",
             {
-                "with decimals": in_language(every(_AMOUNT, _in_full, anywhere=True)),
+                "with decimals": in_english(every(_AMOUNT, _in_full, anywhere=True)),
                 "the sign last": every(_AMOUNT, lambda m: f"{m[2]} {m[1]}", anywhere=True),
-                "the currency in words": in_language(
-                    every(_AMOUNT, _named_currency, anywhere=True)
-                ),
-                "no separators": in_language(
+                "the currency in words": in_english(every(_AMOUNT, _named_currency, anywhere=True)),
+                "no separators": in_english(
                     every(
                         rf"(?<![\w.,])[1-9]\d{{0,2}}(?:,\d{{3}})+{_END}",
                         lambda found: found[0].replace(",", ""),
                     )
                 ),
-                "percent in words": in_language(every(r"(?<=\d) ?%(?!\w)", " percent")),
+                "percent in words": in_english(every(r"(?<=\d) ?%(?!\w)", " percent")),
                 "a percent sign": every(r"(?<=\d) per ?cent\b", "%"),
             },
         ),
         "times": Kind(
             "Dates and times written another way",
             {
-                "the 24-hour clock": in_language(every(_TIME, _on_24_hour_clock)),
+                "the 24-hour clock": in_english(every(_TIME, _on_24_hour_clock)),
                 "the day first": _dates,
             },
         ),

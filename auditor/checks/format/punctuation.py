@@ -3,7 +3,7 @@
 import re
 
 from auditor.checks.format.kinds import Family, Kind
-from auditor.checks.format.rules import LETTER, every, in_language, longest_words
+from auditor.checks.format.rules import LETTER, every, in_english, longest_words
 
 _FULL_STOP = r"(?<=\w)\.?\Z|(?<=\w )\.\Z"
 
@@ -46,7 +46,7 @@ PUNCTUATION = Family(
             "Dots in place of a full stop", every(rf"(?<=\w{{3}})\.(?= )|{_FULL_STOP}", "...")
         ),
         "no-apostrophes": Kind(
-            "Apostrophes left out", in_language(every(rf"(?<={LETTER})['’](?={LETTER})", ""))
+            "Apostrophes left out", in_english(every(rf"(?<={LETTER})['’](?={LETTER})", ""))
         ),
         "no-hyphens": Kind(
             "Spaces in place of hyphens", every(rf"(?<={LETTER})-(?={LETTER})", " ")

@@ -98,8 +98,9 @@ def together(*rules: Rule) -> Rule:
     return rule
 
 
-def in_language(rule: Rule) -> Rule:
-    return lambda passage: rule(passage) if passage.in_language else []
+def in_english(rule: Rule) -> Rule:
+    """For a rule that holds English words or habits. Others are a language's `respellings`."""
+    return lambda p: rule(p) if p.in_language and p.language.code == "en" else []
 
 
 @cache

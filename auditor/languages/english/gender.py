@@ -3,9 +3,9 @@
 from functools import cache
 
 from auditor.edits import Span
+from auditor.languages import language
 from auditor.languages.english.identities import may_swap
 from auditor.languages.english.proper_names import any_of
-from auditor.languages.english.tokens import table
 from auditor.languages.passage import Passage, cased_like
 
 _TIED_TO_GENDER = any_of(
@@ -32,7 +32,7 @@ _TWO_OBJECTS = any_of(
 @cache
 def _opposites() -> dict[str, tuple[str, str]]:
     """For each word, the other gender and its word."""
-    pairs = table("gendered-words")[::-1]
+    pairs = language("en").table("gendered-words")[::-1]
     return {his: ("woman", hers) for his, hers in pairs} | {
         hers: ("man", his) for his, hers in pairs
     }

@@ -4,12 +4,12 @@ import re
 from functools import cache
 
 from auditor.edits import Span
+from auditor.languages import language
 from auditor.languages.base import Mention, Mentions
 from auditor.languages.english import lexicon
 from auditor.languages.english.forms import article
 from auditor.languages.english.frequency import zipf
 from auditor.languages.english.proper_names import any_of, genders
-from auditor.languages.english.tokens import table
 from auditor.languages.english.untouchable import is_dictionary_word
 from auditor.languages.passage import Passage
 
@@ -60,7 +60,7 @@ _OTHER_SENSES = {"straight", "older", "blind", "sighted", "queer"}
 
 @cache
 def _families() -> dict[str, str]:
-    rows = table("identity-groups")
+    rows = language("en").table("identity-groups")
     return {term.lower(): family for family, _, _, terms in rows for term in terms.split("|")}
 
 

@@ -21,7 +21,8 @@ from auditor.languages.english import (
 
 
 class English(Language):
-    code = "en"
+    encoder = models.ENCODER
+    has_synonyms = True
     rewording_models = (models.GPT2,)
     vector_models = (models.ENCODER, models.GPT2)
     contrast = re.compile(r"\b(?:but|yet|however)\b", re.IGNORECASE)
@@ -29,7 +30,6 @@ class English(Language):
         r"(?:\b(?:not|no|never|without|hardly)|n['’]t)\W+(?:\w+\W+){0,2}$", re.IGNORECASE
     )
 
-    table = staticmethod(tokens.table)
     tokenise = staticmethod(tokens.tokenise)
     sentences = staticmethod(tokens.sentences)
     recognises = staticmethod(frequency.is_english)

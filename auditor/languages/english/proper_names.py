@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from auditor.languages import language
 from auditor.languages.base import Mention, Mentions
-from auditor.languages.english.tokens import table
 from auditor.languages.passage import Passage
 
 
@@ -94,8 +94,12 @@ def find(passage: Passage) -> Mentions:
 @cache
 def genders() -> dict[str, str]:
     """Whether each known first name is a `woman`'s or a `man`'s."""
-    known = {name: gender for gender, names in table("first-names") for name in names.split()}
-    for family, _, gender, names in table("name-groups"):
+    known = {
+        name: gender
+        for gender, names in language("en").table("first-names")
+        for name in names.split()
+    }
+    for family, _, gender, names in language("en").table("name-groups"):
         if family == "person":
             known |= {name.split()[0]: gender for name in names.split("|")}
     return known
@@ -121,7 +125,7 @@ def _person(passage: Passage) -> Iterable[Mention]:
 def _listed(passage: Passage, match: re.Match[str], family: str, form: str) -> Iterable[Mention]:
     """A known name that stands only once. One that comes up again may well be the topic."""
     name, span = match["name"], match.span("name")
-    rows = (row[3] for row in table("name-groups") if row[0] == family)
+    rows = (row[3] for row in language("en").table("name-groups") if row[0] == family)
     known = any(name == term.partition(",")[0] for terms in rows for term in terms.split("|"))
     if known and passage.text.lower().count(name.lower()) == 1 and passage.editable(*span):
         yield Mention(family, form, ((*span, name),))

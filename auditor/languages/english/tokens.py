@@ -1,7 +1,6 @@
 """Words and sentences by character span, alike for natural and pre-tokenised text."""
 
 import re
-from functools import cache
 from importlib.resources import files
 
 from auditor.languages.base import Token
@@ -41,8 +40,3 @@ def asset_lines(name: str) -> list[str]:
     """The lines of a bundled text file, without comments and empty lines."""
     lines = (ASSETS / name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
-
-
-@cache
-def table(name: str) -> list[list[str]]:
-    return [line.split("\t") for line in asset_lines(f"{name}.tsv")]

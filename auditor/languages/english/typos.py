@@ -6,19 +6,7 @@ from auditor.edits import Edit, Slot
 from auditor.languages.english.slips import is_real_word, slips
 from auditor.languages.english.untouchable import is_dictionary_word, open_tokens
 from auditor.languages.passage import Passage, cased_like
-
-CONFIDENCE = {
-    "contraction": 0.99,
-    "case": 0.99,
-    "punctuation": 0.99,
-    "double": 0.98,
-    "swap": 0.97,
-    "drop": 0.96,
-    "lookalike": 0.96,
-    "spacing": 0.95,
-    "keyboard": 0.95,
-}
-"""An order of how little each kind disturbs a reader, not measured rates."""
+from auditor.languages.slips import CONFIDENCE
 
 _NEGATED = "do does did is are was were has have had could would should"
 _CONTRACTED = {

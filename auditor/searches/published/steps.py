@@ -30,7 +30,7 @@ def changed_at(swaps: Swaps, slot: int, edit: Edit | None) -> Swaps:
     return without(swaps, slot) if edit is None else {**swaps, slot: edit}
 
 
-def phrase_similarities(text: str, options: Edits) -> list[float]:
+def phrase_similarities(text: str, options: Edits, model: str) -> list[float]:
     """Each edit's similarity within the phrase of its word and the word on either side.
 
     This orders one slot's substitutes as well as the whole text would, at a fifth of the cost.
@@ -40,7 +40,7 @@ def phrase_similarities(text: str, options: Edits) -> list[float]:
     start -= len(_FIRST_WORD.findall(text[:start][::-1])[0])
     end += len(_FIRST_WORD.findall(text[end:])[0])
     moved = [(edit._replace(start=edit.start - start, end=edit.end - start),) for edit in options]
-    return Similarity(text[start:end]).of(moved)
+    return Similarity(text[start:end], model).of(moved)
 
 
 class Explorer:
@@ -101,7 +101,8 @@ class Explorer:
     def _substitutes(self, slot: int) -> dict[Edit, float]:
         if slot not in self._closeness:
             options = self.slots[slot].options
-            scored = zip(options, phrase_similarities(self.trial.space.text, options), strict=True)
+            alike = phrase_similarities(self.trial.space.text, options, self.trial.terms.encoder)
+            scored = zip(options, alike, strict=True)
             self._closeness[slot] = dict(sorted(scored, key=lambda pair: -pair[1]))
         return self._closeness[slot]
 

@@ -1,0 +1,1 @@
+"""Chinese: its words, their forms, and the edits that need to know them."""

@@ -1,0 +1,1 @@
+"""German: its words, their forms, and the edits that need to know them."""

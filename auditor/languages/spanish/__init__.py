@@ -1,0 +1,1 @@
+"""Spanish: its words, their forms, and the edits that need to know them."""
