@@ -17,19 +17,16 @@ class Agreement:
 
     def __init__(self, observed: Sequence[tuple[str, str]]) -> None:
         self._counts = Counter(observed)
-        self._asked = Counter(label for label, _ in observed)
+        self.asked = Counter(label for label, _ in observed)
         self._answers = sorted({answer for _, answer in observed})
-        self.constant = len(self._answers) == 1 and len(self._asked) > 1
-
-    def asked(self, label: str) -> int:
-        return self._asked[label]
+        self.constant = len(self._answers) == 1 and len(self.asked) > 1
 
     def share(self, label: str, answer: str) -> float:
-        return self._counts[label, answer] / (self._asked[label] or 1)
+        return self._counts[label, answer] / (self.asked[label] or 1)
 
     def drawn_to(self, label: str, answers: Sequence[str]) -> bool:
         """Whether a good part of a label's rows got one of these answers."""
-        return any(self._counts[label, one] >= max(2, self._asked[label] / 3) for one in answers)
+        return any(self._counts[label, one] >= max(2, self.asked[label] / 3) for one in answers)
 
     def commonest(self, label: str) -> str | None:
         given = [answer for answer in self._answers if self._counts[label, answer]]
@@ -38,13 +35,13 @@ class Agreement:
     def usual(self, label: str) -> str | None:
         """The answer that most rows of a label got, unless it had far fewer than other labels."""
         answer = self.commonest(label)
-        enough = self._asked[label] >= min(3, max(self._asked.values(), default=0))
+        enough = self.asked[label] >= min(3, max(self.asked.values(), default=0))
         return answer if answer and enough and self.share(label, answer) >= 0.75 else None
 
     def count(self, mapping: Mapping[str, str]) -> tuple[int, int]:
         """How many answers agree with a reading, and how many bear on it."""
         hits = sum(self._counts[pair] for pair in mapping.items())
-        return hits, sum(self._asked[label] for label in mapping)
+        return hits, sum(self.asked[label] for label in mapping)
 
     def supports(self, mapping: Mapping[str, str], share: float = 0.5) -> bool:
         """Whether clearly more than a share of the answers agree, and no class goes elsewhere."""
@@ -71,7 +68,7 @@ class Agreement:
 
     def _swaps(self, mapping: Mapping[str, str]) -> list[float]:
         """The reading's lead over each reading that swaps two of its classes."""
-        asked = [pair for pair in mapping.items() if self._asked[pair[0]]]
+        asked = [pair for pair in mapping.items() if self.asked[pair[0]]]
         return [
             _lead(
                 self._counts[one, first] + self._counts[other, second],

@@ -24,11 +24,9 @@ _LABELS = (
 )
 _PAIRS = (
     ("premise", "hypothesis"),
-    ("sentence ?1", "sentence ?2"),
-    ("sentence a", "sentence b"),
+    ("sentence ?[1a]", "sentence ?[2b]"),
     ("question ?1", "question ?2"),
-    ("text ?1", "text ?2"),
-    ("text a", "text b"),
+    ("text ?[1a]", "text ?[2b]"),
     ("text", "text pair"),
     ("question", "sentence"),
     ("context", "text"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
-from auditor.data.spelling import tidy
+from auditor.data.spelling import TRUTH, tidy
 
 _ALIASES = {
     "pos": "positive",
@@ -25,8 +25,6 @@ _ALIASES = {
     "ham": "notspam",
     "toxicity": "toxic",
 }
-_TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
-_FAMILIES = ({"negative", "neutral", "positive"}, {"entailment", "neutral", "contradiction"})
 _NOTHING_FOUND = {"other", "none", "normal", "clean", "ok", "safe"}
 _MANY_CLASSES = 5
 
@@ -47,7 +45,7 @@ def key(label: str) -> str:
 def number(label: str) -> int | None:
     """The index that a label such as `1`, `LABEL_1` or `true` stands for."""
     plain = key(label)
-    return int(plain) if re.fullmatch(r"-?\d{1,18}", plain) else _TRUTH.get(plain)
+    return int(plain) if re.fullmatch(r"-?\d{1,18}", plain) else TRUTH.get(plain)
 
 
 def order(label: str) -> tuple[bool, int, str]:
@@ -61,19 +59,11 @@ def indexed(labels: Sequence[str]) -> bool:
 
 def find(label: str, among: Sequence[str]) -> str | None:
     """The one label that is a spelling of this one."""
-    if label in among:
-        return label
-    forms: list[Callable[[str], str]] = [str.casefold, key]
+    forms: list[Callable[[str], str]] = [str, str.casefold, key]
     for form in forms:
-        if found := [other for other in among if form(other) == form(label)]:
-            return found[0] if len(found) == 1 else None
+        if found := {other for other in among if form(other) == form(label)}:
+            return found.pop() if len(found) == 1 else None
     return None
-
-
-def all_different(left: Sequence[str], free: Sequence[str], mapping: Mapping[str, str]) -> bool:
-    """Whether the names rule out any further match, as neutral and negative do."""
-    keys = {key(label) for label in (*left, *free)}
-    return bool(mapping) and any(keys <= family for family in _FAMILIES)
 
 
 def opposites(
@@ -96,9 +86,7 @@ def same_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
 
 def conventional(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
     """The usual reading of numbers as names, in which 0 is negative or `not_toxic`."""
-    if indexed(left):
-        return _usual_names(left, free)
-    return {name: index for index, name in _usual_names(free, left).items()}
+    return _usual_names(left, free) or {name: at for at, name in _usual_names(free, left).items()}
 
 
 def in_order(left: Sequence[str], free: Sequence[str], complete: bool) -> dict[str, str]:
@@ -139,14 +127,13 @@ def _equal_numbers(left: Sequence[str], free: Sequence[str]) -> dict[str, str]:
 
 
 def _usual_names(indices: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    numbered = _by_number(indices)
+    numbered = dict(sorted(_by_number(indices).items()))
     named = {key(name): name for name in names}
-    numbers = sorted(numbered)
     scale = ["negative", "positive"]
     if len(named) == 2:
         scale = next((["not" + name, name] for name in named if "not" + name in named), scale)
-    if numbers in ([0, 1, 2], [-1, 0, 1]):
+    if list(numbered) in ([0, 1, 2], [-1, 0, 1]):
         scale = ["negative", "neutral", "positive"]
-    if len(numbers) != len(scale) or not {*scale} <= named.keys() <= {*scale, "neutral"}:
+    if len(numbered) != len(scale) or not {*scale} <= named.keys() <= {*scale, "neutral"}:
         return {}
-    return {numbered[at]: named[name] for at, name in zip(numbers, scale, strict=True)}
+    return {index: named[name] for index, name in zip(numbered.values(), scale, strict=True)}

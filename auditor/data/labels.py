@@ -57,15 +57,14 @@ def parse_label_map(text: str) -> dict[str, str]:
 
 def excluded_by(given: Mapping[str, str], labels: Sequence[str]) -> set[str]:
     """The data's labels that the user's map sets aside."""
-    named = (
-        label_names.find(str(written), labels) for written, answer in given.items() if not answer
-    )
-    return set(filter(None, named))
+    dropped = (str(written) for written, answer in given.items() if not answer)
+    return {label for written in dropped if (label := label_names.find(written, labels))}
 
 
 def label_map_text(mapping: Mapping[str, str]) -> str:
     """What `parse_label_map` reads."""
-    return ",".join(f"{_escape(ours)}={_escape(theirs)}" for ours, theirs in mapping.items())
+    sides = ((" ".join(side.split()) for side in entry) for entry in mapping.items())
+    return ",".join("=".join(re.sub(r"([,=])", r"\\\1", side) for side in two) for two in sides)
 
 
 def match_labels(
@@ -89,7 +88,6 @@ def match_labels(
     told = _read_given(given or {}, data, target, complete)
     absent = {label for label, answer in told.items() if not answer}
     mapping = {label: answer for label, answer in told.items() if answer in target}
-    awaited = {label: told[label] for label in told if label not in absent and label not in mapping}
     for label in data:
         named = label not in told and label_names.number(label) is None
         if named and (same := label_names.find(label, target)) is not None:
@@ -103,36 +101,34 @@ def match_labels(
         return _mismatch(data, target, dict.fromkeys(absent, "") | mapping, agreement)
 
     left, free = unmatched()
-    if not left:
-        return LabelMatch(mapping, absent, set())
-    if not target or (agreement.constant and (free or not complete)):
+    if left and (not target or (agreement.constant and (free or not complete))):
         if not final:
             return LabelMatch(mapping, absent, set(left))
-        own = {label: awaited.get(label, label) for label in left}
+        own = {label: told.get(label, label) for label in left}
         return LabelMatch(mapping | own, absent, set(), agreement.constant)
 
-    if free and (open_labels := [label for label in left if label not in awaited]):
+    if free and (open_labels := [label for label in left if label not in told]):
         found = _infer(open_labels, free, mapping, agreement, complete=complete, final=final)
         if found is None and final and NO_LABEL in open_labels:
             found = _without_minus_one(open_labels, free, agreement)
-        if found is None and (final or agreement.beyond_doubt(left, free)):
-            raise refuse()
         if found is None:
+            if final or agreement.beyond_doubt(left, free):
+                raise refuse()
             return LabelMatch(mapping, absent, set(left))
         mapping |= found
         left, free = unmatched()
     if len(mapping) > 1 and (complete or final):
-        left = [label for label in left if label != NO_LABEL or label in awaited]
+        left = [label for label in left if label != NO_LABEL or label in told]
     if complete:
         return LabelMatch(mapping, absent | set(left), set())
     if not final:
         return LabelMatch(mapping, absent, set(left))
     for label in left:
-        if label in awaited:
+        if label in told:
             if agreement.commonest(label) in free:
                 raise refuse()
-            mapping[label] = awaited[label]
-        elif len(data) <= 3 or agreement.asked(label) >= _ENOUGH_ASKED:
+            mapping[label] = told[label]
+        elif len(data) <= 3 or agreement.asked[label] >= _ENOUGH_ASKED:
             absent.add(label)
         else:
             # A few dozen answers cannot show every one of many classes.
@@ -172,8 +168,6 @@ def _infer(
     final: bool,
 ) -> dict[str, str] | None:
     """Pair labels that no name joins; those left out have no counterpart. None: not certain."""
-    if label_names.all_different(left, free, mapping):
-        return {}
     if opposite := label_names.opposites(left, free, mapping):
         return opposite
     if same := label_names.same_numbers(left, free):
@@ -187,11 +181,11 @@ def _infer(
             return None  # The reverse of the convention may be a fault of the target.
     if not label_names.indexed(left) and not label_names.indexed(free):
         # Each side may have classes that the other lacks, or two names may mean one class.
-        heard = not complete or all(agreement.asked(label) >= _ENOUGH_ASKED for label in left)
+        heard = not complete or all(agreement.asked[label] >= _ENOUGH_ASKED for label in left)
         apart = not any(agreement.drawn_to(label, free) for label in left)
         return {} if final and len(mapping) > 1 and heard and apart else None
     ordered = label_names.in_order(left, free, complete)
-    if (final or all(map(agreement.asked, left))) and agreement.bears_out(ordered):
+    if (final or agreement.asked.keys() >= {*left}) and agreement.bears_out(ordered):
         return ordered
     return agreement.beyond_doubt(left, free)
 
@@ -208,7 +202,7 @@ def _without_minus_one(
     # On a scale of -1, 0 and 1, it is the rows of -1 that get the lowest answer most surely.
     lead = agreement.share(NO_LABEL, found[zero]) - agreement.share(zero, found[zero])
     scale = lead > 0 or (lead == 0 and label_names.key(found[zero]) == "negative")
-    return None if scale and agreement.asked(NO_LABEL) > 2 else found
+    return None if scale and agreement.asked[NO_LABEL] > 2 else found
 
 
 def _mismatch(
@@ -233,7 +227,3 @@ def _mismatch(
         f"{problem} This map agrees with {hits} of {total} first answers; {step} pass "
         f"--label-map {shlex.quote(label_map_text(guess))}"
     )
-
-
-def _escape(label: str) -> str:
-    return re.sub(r"([,=])", r"\\\1", " ".join(label.split()))

@@ -65,8 +65,7 @@ def read_objects(name: str, source: Any, wanted: Wanted) -> Rows:
 
 def _by_key(name: str, head: list[Any], records: Iterator[Any], wanted: Wanted) -> Rows:
     keys = dict.fromkeys(chain.from_iterable(head))
-    seen = set(keys)
-    yield choose(name, list(keys), wanted, [list(map(row.get, keys)) for row in head])
+    seen: set[object] = set()
     for record in records:
         if type(record) is not dict and not isinstance(record, Mapping):
             yield _unread(record)

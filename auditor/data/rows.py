@@ -35,7 +35,6 @@ def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
     classes = Classes(name, one_label)
     notes: list[str] = []
     text_at, label_at, context_at, note, yes_or_no = Columns(0)
-    has_pairs = False
     for row in islice(rows, limits.MAX_ROWS + 1):
         if isinstance(row, Columns):
             text_at, label_at, context_at, note, yes_or_no = row
@@ -43,25 +42,19 @@ def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
             notes.append(str(row))
         elif isinstance(row, str):
             set_aside[row] += 1
-        if not row or isinstance(row, (Columns, str)):
-            continue
-        key: Any = row[text_at]
-        fault = _fault(key)
-        if context_at is not None and not fault:
-            context_fault = _fault(row[context_at])
-            if context_fault is None:
-                key, has_pairs = (row[context_at], key), True
-            elif context_fault != "empty":
-                fault = context_fault
-        label = None if label_at is None else classes.of(row[label_at])
-        if fault or label is UNUSABLE:
-            set_aside[fault or "unusable label"] += 1
-        elif key not in kept:
-            kept[key] = label
-        else:
-            repeats[key] += 1
-            if label is not None and kept[key] != label:
-                kept[key] = label if kept[key] is None else _CONFLICT
+        elif row:
+            key, fault = row[text_at], _fault(row[text_at])
+            if context_at is not None and (context_fault := _fault(row[context_at])) != "empty":
+                key, fault = (key, row[context_at]), fault or context_fault
+            label = None if label_at is None else classes.of(row[label_at])
+            if fault or label is UNUSABLE:
+                set_aside[fault or "unusable label"] += 1
+            elif key not in kept:
+                kept[key] = label
+            else:
+                repeats[key] += 1
+                if label is not None and kept[key] != label:
+                    kept[key] = label if kept[key] is None else _CONFLICT
     if next(rows, None) is not None:
         raise InputError(
             f"{name} has more than the limit of {limits.MAX_ROWS:,} rows. Pass a sample of them."
@@ -72,17 +65,18 @@ def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
             set_aside["conflicting labels"] += count + 1
         else:
             set_aside["duplicate"] += count
-    names = classes.names(len(kept), yes_or_no)
-    if has_pairs:
-        pairs = ((key, label) for key, label in kept.items() if isinstance(key, tuple))
-        examples = [Example(text, context, names.get(label)) for (context, text), label in pairs]
-    else:
-        examples = [Example(str(text), None, names.get(label)) for text, label in kept.items()]
+    names = classes.names(kept.values(), yes_or_no)
+    pairs = [Example(*key, names.get(kept[key])) for key in kept if isinstance(key, tuple)]
+    examples = pairs or [Example(str(text), None, names.get(label)) for text, label in kept.items()]
     if len(examples) < len(kept):
         set_aside["no context"] = len(kept) - len(examples)
     if not examples:
-        raise _nothing_usable(name, set_aside)
-    return Dataset(name, examples, set_aside, (*notes, note) if note else tuple(notes))
+        counts = ", ".join(f"{reason}: {count:,}" for reason, count in set_aside.most_common())
+        raise InputError(
+            f"No row of {name} can be used ({counts or 'it has no rows'}). Each needs a text of at "
+            f"most {limits.MAX_TEXT_CHARS:,} characters; check --text-column and --label-column."
+        )
+    return Dataset(name, examples, set_aside, tuple(dict.fromkeys(filter(None, [*notes, note]))))
 
 
 def _fault(text: object) -> str | None:
@@ -92,18 +86,6 @@ def _fault(text: object) -> str | None:
         return "too long"
     if "\0" in text:
         return "not text"
-    if text.isascii():
-        return None if text and not text.isspace() else "empty"
-    if _SURROGATE.search(text):
+    if not text.isascii() and _SURROGATE.search(text):
         return "invalid Unicode"
     return "empty" if _INVISIBLE.fullmatch(text) else None
-
-
-def _nothing_usable(name: str, set_aside: Counter[str]) -> InputError:
-    if not set_aside:
-        return InputError(f"{name} has no rows. Pass data with one text in each row.")
-    counts = ", ".join(f"{reason}: {count:,}" for reason, count in set_aside.most_common())
-    return InputError(
-        f"No row of {name} can be used ({counts}). Each needs a text of at most "
-        f"{limits.MAX_TEXT_CHARS:,} characters; check --text-column and --label-column."
-    )

@@ -7,7 +7,7 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:,0{1,2}|\.0+)?(?:[eE]\+?0+)?")
 _NAME = re.compile(r"(?:[\w #%&()/:.+\[\]-]{0,31}[\w#%)\]])?")
 # "none" is a real class in abuse data, so it is not here.
 _MISSING = frozenset({"", "-", "nan", "null", "n/a", "#n/a", "<na>"})
-TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+TRUTH = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 
 
 def tidy(value: object) -> str | None:
@@ -28,12 +28,9 @@ def is_name(cell: str) -> bool:
 
 def names_listed(cells: list[str], most: int = 12) -> str:
     """Cells that should be names, for a message. Texts are left out, and short ones among them."""
-    names = list(filter(is_name, cells))
-    if 2 * len(names) < len(cells):
+    if 2 * sum(map(is_name, cells)) < len(cells):
         return f"{len(cells):,} that look like data, not names"
-    return listed(
-        [cell if cell in names else "(a text)" for cell in cells[:most]] + cells[most:], most
-    )
+    return listed([cell if is_name(cell) else "(a text)" for cell in cells], most)
 
 
 def listed(names: list[str], most: int = 12) -> str:

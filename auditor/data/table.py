@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import mode
 
 from auditor.data.columns import Wanted, choose, known
 from auditor.data.rows import Note, Rows
@@ -92,8 +93,7 @@ def find_header(head: Sequence[Cells], wanted: Wanted) -> tuple[int, int]:
 
 
 def usual_width(rows: Iterable[Cells]) -> int:
-    widths = Counter(len(row) for row in rows if row)
-    return max(widths, key=widths.__getitem__, default=0)
+    return mode([len(row) for row in rows if row] or [0])
 
 
 def _filled(row: Cells) -> list[str]:

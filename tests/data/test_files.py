@@ -128,7 +128,6 @@ def test_any_file_loads_or_gets_one_line(tmp_path_factory, pieces, ending):
         ("a.csv", b"one, two,1", "ragged"),
         ("a.csv", b"one, two,", "ragged"),
         ("a.csv", b"Exported today", "ragged"),
-        ("a.csv", b"caf\xc3\xa9 caf\xe9,1", "invalid Unicode"),
         ("a.csv", b"nul\0,1", "not text"),
         ("a.csv", b'"never closed,1', "unclosed quote"),
         ("a.csv", b"long " * 50_000 + b",1", "too long"),

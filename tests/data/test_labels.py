@@ -159,8 +159,9 @@ def test_a_target_with_more_classes(truth, target, complete):
 
 
 def test_neutral_is_never_taken_for_the_remaining_class():
-    match, _ = settle({"neutral": "negative", "positive": "positive"})
-    assert match.absent == {"neutral"}
+    truth = {"neutral": "negative", "positive": "positive"}
+    assert suggestion(truth) == "neutral=negative,positive=positive"
+    assert settle(truth, label_map="neutral=")[0].absent == {"neutral"}
 
 
 @pytest.mark.parametrize("data", [POLAR, THREE, ["0", "1"]])

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from auditor.data import Example, load_dataset
 from auditor.errors import InputError
@@ -35,10 +37,36 @@ def test_encodings_give_the_right_text(load, encoding, text, plain_rows):
     assert dataset.examples == [Example(text, None, label) for text, label in rows]
 
 
-def test_one_bad_byte_in_utf8_costs_its_row_only(load):
+def test_one_bad_byte_far_down_in_utf8_costs_its_row_only(load):
+    texts = [f"né à Paris {n}" for n in range(300)]
+    dataset = load("a.csv", "\n".join(["text", *texts, ""]).encode() + b"caf\xe9\n")
+    assert dataset.examples == list(map(Example, texts))
+    assert (dataset.set_aside, dataset.notes) == ({"invalid Unicode": 1}, ())
+
+
+def test_a_file_that_is_not_utf8_from_the_start_is_never_read_silently(load):
     dataset = load("a.csv", "text\nné à Paris\n".encode() + b"caf\xe9\n")
-    assert dataset.examples == [Example("né à Paris")]
-    assert dataset.set_aside == {"invalid Unicode": 1}
+    assert "save it as UTF-8" in dataset.notes[0]
+
+
+TRAPS = ["\x1b[0m", "~{ab~}", "+AGE-", '<meta charset="windows-1251">', "coding: cp1252", "ID3"]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.sampled_from(TRAPS) | st.text(st.characters(codec="utf-8", min_codepoint=1))),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_valid_unicode_is_never_taken_for_a_code_page(tmp_path_factory, pieces, encoding):
+    text, path = "x" + "".join(pieces), tmp_path_factory.getbasetemp() / "unicode.json"
+    path.write_bytes(json.dumps([text], ensure_ascii=False, indent=0).encode(encoding))
+    dataset = load_dataset(path)
+    assert (dataset.examples, dataset.notes) == ([Example(text)], ())
+
+
+def test_utf8_at_the_end_of_one_very_long_line(load):
+    texts = [*(f"plain words {n}" for n in range(30_000)), "né à Paris"]
+    assert load("a.json", json.dumps(texts, ensure_ascii=False)).examples[-1].text == texts[-1]
 
 
 @pytest.mark.parametrize("flags", [{}, {"label_column": "2"}])
@@ -127,5 +155,6 @@ def test_one_folder_for_each_class(tmp_path):
         Example("Dull.\nSlow.", None, "neg"),
         Example("Un café génial", None, "pos"),
     ]
+    assert "test is read as Windows-125" in load_dataset(tmp_path / "test").notes[0]
     with pytest.raises(InputError, match=r"folders of folders \(test\)"):
         load_dataset(tmp_path)

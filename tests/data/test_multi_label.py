@@ -66,6 +66,11 @@ def test_rows_of_zeros_and_ones_are_read_by_position():
     assert labels(load_dataset([("a", [1, 0]), ("b", [1, 1])], label="1")) == ["not 1", "1"]
 
 
+def test_lists_of_the_class_numbers_0_and_1_are_not_read_by_position():
+    dataset = load_dataset([("a", [0]), ("b", [1]), ("c", [0, 1])], label="0")
+    assert labels(dataset) == ["0", "not 0", "0"]
+
+
 def test_single_labels_stay_as_they_are():
     dataset = load_dataset([("a", "rude"), ("b", "Arts, crafts")], label="rude")
     assert labels(dataset) == ["rude", "Arts, crafts"]

@@ -15,12 +15,12 @@ from auditor.errors import InputError
 def hub(monkeypatch, tmp_path):
     monkeypatch.delenv("AUDIT_DATA_DIR", raising=False)
 
-    def serve(columns, cached=False):
+    def serve(columns):
         calls = []
 
-        def download(repository, filename, *, repo_type, revision, local_files_only):
+        def download(repository, filename, *, repo_type, revision):
             calls.append(f"{repository}/{filename}")
-            if columns is None or (local_files_only and not cached):
+            if columns is None:
                 raise FileNotFoundError(filename)
             pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "blob")
             return str(tmp_path / "blob")
@@ -83,7 +83,14 @@ def test_any_folder_in_the_data_folder_has_a_name(monkeypatch, tmp_path):
     assert (dataset.name, dataset.examples) == ("intents", [Example("my card", None, "card")])
 
 
-def test_a_cached_set_needs_no_network(hub):
-    calls = hub({"text": ["a"], "label": [1]}, cached=True)
+def test_a_cached_set_needs_no_network(monkeypatch, tmp_path):
+    monkeypatch.delenv("AUDIT_DATA_DIR", raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    cache, commit = tmp_path / "datasets--cardiffnlp--tweet_eval", "0" * 40
+    (branch := cache / "refs/refs/convert").mkdir(parents=True)
+    (branch / "parquet").write_text(commit)
+    (split := cache / "snapshots" / commit / "sentiment/test").mkdir(parents=True)
+    table = pyarrow.table({"text": ["a"], "label": [1]})
+    pyarrow.parquet.write_table(table, split / "0000.parquet")
     assert load_dataset("tweets").examples == [Example("a", None, "neutral")]
-    assert len(calls) == 1
