@@ -3,7 +3,7 @@
 import gzip
 import io
 from collections.abc import Generator
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -67,7 +67,7 @@ def read_folder(folder: Path, wanted: Wanted) -> Rows:
 
 def _decode(name: str, file: IO[bytes]) -> Generator[Note, None, TextIO]:
     # Only lines beyond ASCII say anything about the encoding, and they may begin far down.
-    sample = b"".join(islice(filterfalse(bytes.isascii, file), HEAD_ROWS))
+    sample = b"".join(islice((line for line in file if not line.isascii()), HEAD_ROWS))
     file.seek(0)
     found = chardet.detect(sample, max_bytes=limits.MAX_BYTES, include_encodings=_ENCODINGS)
     encoding = found["encoding"] or "utf-8"

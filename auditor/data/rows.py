@@ -17,7 +17,6 @@ Rows = Iterator[Columns | Sequence[Any] | str]
 """What every reader yields: the columns, then for each row its cells or the reason why it
 cannot be read. A blank line has no cells."""
 
-_Key = str | tuple[str, str]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]*")
 _CONFLICT = "\0\0"
@@ -29,8 +28,8 @@ class Note(str):
 
 def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
     """Keep each usable text once. Every row that is not blank is kept or counted."""
-    kept: dict[_Key, Class] = {}
-    repeats: Counter[_Key] = Counter()
+    kept: dict[str | tuple[str, str], Class] = {}
+    repeats: Counter[str | tuple[str, str]] = Counter()
     set_aside: Counter[str] = Counter()
     classes = Classes(name, one_label)
     notes: list[str] = []
@@ -43,7 +42,8 @@ def collect(name: str, rows: Rows, one_label: str | None = None) -> Dataset:
         elif isinstance(row, str):
             set_aside[row] += 1
         elif row:
-            key, fault = row[text_at], _fault(row[text_at])
+            key: Any = row[text_at]
+            fault = _fault(key)
             if context_at is not None and (context_fault := _fault(row[context_at])) != "empty":
                 key, fault = (key, row[context_at]), fault or context_fault
             label = None if label_at is None else classes.of(row[label_at])
