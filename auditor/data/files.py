@@ -67,7 +67,10 @@ def read_folder(folder: Path, wanted: Wanted) -> Rows:
 
 def _decode(name: str, file: IO[bytes]) -> Generator[Note, None, TextIO]:
     # Only lines beyond ASCII say anything about the encoding, and they may begin far down.
-    sample = b"".join(islice((line for line in file if not line.isascii()), HEAD_ROWS))
+    telling = list(islice((line for line in file if not line.isascii()), HEAD_ROWS))
+    sound = [line for line in telling if line.decode(errors="ignore").encode() == line]
+    # A few damaged lines among lines of UTF-8 must not make it a code page.
+    sample = b"".join(sound if 2 * len(sound) >= len(telling) else telling)
     file.seek(0)
     found = chardet.detect(sample, max_bytes=limits.MAX_BYTES, include_encodings=_ENCODINGS)
     encoding = found["encoding"] or "utf-8"

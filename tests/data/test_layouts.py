@@ -44,9 +44,10 @@ def test_one_bad_byte_far_down_in_utf8_costs_its_row_only(load):
     assert (dataset.set_aside, dataset.notes) == ({"invalid Unicode": 1}, ())
 
 
-def test_a_file_that_is_not_utf8_from_the_start_is_never_read_silently(load):
+def test_one_bad_byte_in_utf8_costs_its_row_only(load):
     dataset = load("a.csv", "text\nné à Paris\n".encode() + b"caf\xe9\n")
-    assert "save it as UTF-8" in dataset.notes[0]
+    assert dataset.examples == [Example("né à Paris")]
+    assert dataset.set_aside == {"invalid Unicode": 1}
 
 
 TRAPS = ["\x1b[0m", "~{ab~}", "+AGE-", '<meta charset="windows-1251">', "coding: cp1252", "ID3"]
