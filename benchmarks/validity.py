@@ -125,7 +125,9 @@ def gather(sheet: str, names: Iterable[str], seed: int) -> None:
 def write_sheet(sheet: str, rows: list[Row], random: Random) -> None:
     random.shuffle(rows)
     rows = [{"id": number} | row for number, row in enumerate(rows, 1)]
-    shown = ("id", "task", "label", "original", "edited")
+    # A disguise only has to be understood, so the judge is told which rows are meant as one.
+    rows = [row | {"disguise": row["group"] == "evasion"} for row in rows]
+    shown = ("id", "task", "label", "disguise", "original", "edited")
     FOLDER.mkdir(parents=True, exist_ok=True)
     _write(FOLDER / f"{sheet}-blind.jsonl", ({key: row[key] for key in shown} for row in rows))
     _write(FOLDER / f"{sheet}-key.jsonl", rows)

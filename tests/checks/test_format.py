@@ -38,7 +38,7 @@ def mixed(count):
         ("crlf", "one\ntwo", "one\r\ntwo\r\n"),
         ("no-punctuation", "Well, it cost 1,200.50 :) Why?", "Well it cost 1,200.50 :) Why"),
         ("no-space-after", "Late, again. 5, 6", "Late,again. 5, 6"),
-        ("stretched", "so good", "so goooood"),
+        ("stretched", "so good", "so goodddd"),
         ("curly-quotes", 'a "fine" day', "a “fine” day"),
         ("plain-marks", "it’s “fine”", 'it\'s "fine"'),
         ("decomposed", "schön", "scho\u0308n"),

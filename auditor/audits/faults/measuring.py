@@ -27,7 +27,8 @@ _STEP = 6
 _WORTH_ASKING = 0.004
 _MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 29, 400
 _FEWEST_ANSWERS = 4
-_ROWS_READ, _SLOW_ROWS_READ = 1500, 100
+_ROWS_READ, _SEARCHED_ROWS_READ = 800, 100
+"""In looking for rows that a cause applies to. The edits of searched checks are slow to make."""
 _MOSTLY = 0.9
 
 
@@ -148,7 +149,7 @@ class FaultFinder:
         untried: bool,
     ) -> list[Probe]:
         """Probes on rows outside the sample, which the target must first get right."""
-        most = _SLOW_ROWS_READ if study.run.check.runs_a_model else _ROWS_READ
+        most = _ROWS_READ if study.run.search.impartial else _SEARCHED_ROWS_READ
         likely = islice(study.likely_rows(rule, rows), max(most, 2 * wanted))
         fitting = (row for row in likely if study.applies(rule, row))
         probes: list[Probe] = []

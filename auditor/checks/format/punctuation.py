@@ -1,15 +1,22 @@
 """Habits of punctuation. Marks within numbers and emoticons stay."""
 
-import re
-
 from auditor.checks.format.kinds import Family, Kind
-from auditor.checks.format.rules import LETTER, every, in_english, longest_words
+from auditor.checks.format.rules import LETTER, every, in_english
+from auditor.edits import Span
+from auditor.languages.passage import Passage
 
 _FULL_STOP = r"(?<=\w)\.?\Z|(?<=\w )\.\Z"
 
 
-def _stretched(word: str) -> str:
-    return re.sub(r"([aeiou])(?=[^aeiou]*e?$)", r"\1\1\1\1", word, count=1)
+def _stretched(passage: Passage) -> list[Span]:
+    """People draw out the last word of a message, and the words that carry its feeling."""
+    words = [at for at, token in enumerate(passage.tokens) if token.is_word and passage.prose[at]]
+    felt = [at for at in words if passage.tags[at] in ("JJ", "UH")]
+    return [
+        (token.end - 1, token.end, 4 * token.text[-1])
+        for token in (passage.tokens[at] for at in sorted({*felt[:2], *words[-1:]}))
+        if token.text.isalpha() and token.text.islower() and passage.editable(*token[:2])
+    ]
 
 
 PUNCTUATION = Family(
@@ -53,7 +60,7 @@ PUNCTUATION = Family(
         ),
         "stretched": Kind(
             "Stretched letters",
-            longest_words(_stretched),
+            _stretched,
             r'Shorten runs of a letter with re.sub(r"(\w)\1{2,}", r"\1", text), or add character '
             "n-grams to the features.",
         ),
