@@ -32,11 +32,19 @@ def _common_abroad() -> list[dict[str, float]]:
     ]
 
 
+@lru_cache(maxsize=200_000)
+def _lead_abroad(word: str) -> float:
+    abroad = max(common.get(word, COMMON_ZIPF) for common in _common_abroad())
+    return abroad - max(zipf(word), COMMON_ZIPF)
+
+
 def is_english(words: Sequence[str]) -> bool:
     """Much of the text is English words, and no other language makes it ten times as likely."""
     known = sum(len(word) for word in words if zipf(word) >= KNOWN_ZIPF)
     if 2 * known < sum(map(len, words)):
         return False
+    if sum(map(_lead_abroad, words)) <= 1:  # Not even each word's best other language would do.
+        return True
     english = sum(max(zipf(word), COMMON_ZIPF) for word in words)
     return all(
         sum(common.get(word, COMMON_ZIPF) for word in words) <= english + 1
