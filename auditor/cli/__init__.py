@@ -19,6 +19,8 @@ _COMMANDS = {
     "replay": "auditor.cli.replay:replay",
     "report": "auditor.cli.saved:render",
     "export": "auditor.cli.saved:export",
+    "augment": "auditor.cli.augment:augment",
+    "reword": "auditor.cli.reword:reword",
     "ledger": "auditor.cli.state:show_ledger",
     "cache": "auditor.cli.state:show_cache",
 }

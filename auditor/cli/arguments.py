@@ -23,6 +23,8 @@ other commands (each has --help):
   audit replay REPORT.json --target T   do the saved findings still flip?
   audit report REPORT.json --out DIR    render a report again, without queries
   audit export REPORT.json --out FILE   write the findings as training rows
+  audit augment REPORT.json --dataset D write training rows aimed at the faults
+  audit reword --dataset D --writer W   have a chat model write rewordings
   audit ledger                          what was spent, per target and audit
   audit cache                           the cache's size per target; clear one
 
@@ -72,6 +74,8 @@ def _parsers() -> dict[str, Callable[[], _Parser]]:
         "replay": _replay,
         "report": _report,
         "export": _export,
+        "augment": _augment,
+        "reword": _reword,
         "ledger": _ledger,
         "cache": _cache,
     }
@@ -97,17 +101,7 @@ def _run() -> _Parser:
     )
     add = _target_flags(parser, budget="required if a target is remote")
     add("--reuse", action="store_true", help="your word that the target is as it was last time")
-    add = parser.add_argument_group("data").add_argument
-    add(
-        "--dataset",
-        required=True,
-        metavar="D",
-        help="a file, or sample, tweets, mr, sst2, imdb, yelp, amazon, ag_news, cola, snli, mnli "
-        "or toxic",
-    )
-    add("--text-column", metavar="NAME", help="the text to edit")
-    add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
-    add("--context-column", metavar="NAME", help="the first text of a pair")
+    add = _data_flags(parser)
     add("--class", dest="class_", action="append", metavar="LABEL", help="test only this class")
     add = parser.add_argument_group("method").add_argument
     _edit_flags(add)
@@ -137,6 +131,21 @@ def _run() -> _Parser:
     return parser
 
 
+def _data_flags(parser: _Parser) -> Any:
+    add = parser.add_argument_group("data").add_argument
+    add(
+        "--dataset",
+        required=True,
+        metavar="D",
+        help="a file, or sample, tweets, mr, sst2, imdb, yelp, amazon, ag_news, cola, snli, mnli "
+        "or toxic",
+    )
+    add("--text-column", metavar="NAME", help="the text to edit")
+    add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
+    add("--context-column", metavar="NAME", help="the first text of a pair")
+    return add
+
+
 def _edit_flags(add: Any) -> None:
     add(
         "--checks",
@@ -152,6 +161,8 @@ def _edit_flags(add: Any) -> None:
     add("--seed", metavar="N", help="of the sample and the searches (0)")
     add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
     add("--synonyms", metavar="FILE", help="your own table of substitutes, or word vectors")
+    add("--rewordings", metavar="FILE", help="saved rewordings, for the paraphrases check")
+    add("--writer", metavar="NAME", help="a chat endpoint in audit.toml that writes them")
 
 
 def _try() -> _Parser:
@@ -227,6 +238,34 @@ def _report() -> _Parser:
 def _export() -> _Parser:
     parser = _with_report("export", "Write the findings as training rows.")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=".jsonl or .csv")
+    return parser
+
+
+def _augment() -> _Parser:
+    parser = _with_report("augment", "Write training rows aimed at the faults, with no query.")
+    _data_flags(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="FILE", help=".jsonl or .csv")
+    add("--rows", metavar="N", help="how many to write")
+    add("--seed", metavar="N", help="of the rows and edits (0)")
+    add("--config", metavar="FILE", help="your own checks (audit.toml)")
+    return parser
+
+
+def _reword() -> _Parser:
+    parser = _Parser("reword", "Have a chat model write rewordings. No target is asked.")
+    _data_flags(parser)
+    add = parser.add_argument
+    add("--writer", required=True, metavar="NAME", help="a chat endpoint in audit.toml")
+    add("--out", type=Path, required=True, metavar="FILE", help="JSON Lines; it is added to")
+    add("--examples", metavar="N", help="how many texts, in the order in which audits sample them")
+    add("--budget", metavar="N", help="the most requests that the writer receives")
+    add("--max-cost", metavar="USD", help="the most money for the writer")
+    add("--dry-run", action="store_true", help="show the plan and its cost, and send nothing")
+    add("--seed", metavar="N", help="of the sample (0)")
+    add("--protect", action="append", metavar="TERMS", help="words or phrases never to edit")
+    add("--config", metavar="FILE", help="named writers (audit.toml)")
+    _state_flag(add)
     return parser
 
 
