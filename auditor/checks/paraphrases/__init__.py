@@ -1,0 +1,1 @@
+"""Rewordings that a chat model wrote for each text."""
