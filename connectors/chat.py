@@ -1,9 +1,9 @@
 """A chat model as classifier, behind an OpenAI-style completions endpoint."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from math import exp
 from typing import Any
 
@@ -25,17 +25,14 @@ class ChatSettings(EndpointSettings):
     """Parameters to leave out, since TOML has no null."""
 
 
-class Chat(EndpointConnector[ChatSettings]):
+class ChatEndpoint(EndpointConnector[ChatSettings]):
+    """The protocol, whatever the model is asked."""
+
     settings_type = ChatSettings
 
-    def __init__(self, url: str, options: Options) -> None:
-        if len(options.data_labels) < 2:
-            raise SetupError('a chat model needs its classes: labels = ["negative", "positive"].')
-        super().__init__(url, options)
-        if self.settings.wants_threshold:
-            raise SetupError("a chat model gives a label, and takes no threshold.")
-        labels = options.data_labels
-        self.facts = replace(self.facts, labels=labels, identity=f"{self.facts.identity} {labels}")
+    @abstractmethod
+    def messages(self) -> Bodies:
+        """The template of each role's message, for single texts and, or None, for pairs."""
 
     def bodies(self) -> Bodies:
         return self._with({"temperature": 0})
@@ -48,30 +45,50 @@ class Chat(EndpointConnector[ChatSettings]):
         return None
 
     def _with(self, defaults: dict[str, Any]) -> Bodies:
-        request = partial(self._request, defaults | self.settings.parameters)
-        prompt = self.settings.prompt or (
-            "Classify the user's text. Reply with exactly one of these labels and nothing else: "
-            + ", ".join(self.data_labels)
-        )
-        if "{text}" in prompt:
-            return request(user=prompt), None
-        pair = "First text: {context}\nSecond text: {text}"
-        return request(system=prompt, user="{text}"), request(system=prompt, user=pair)
+        parameters, (single, pair) = defaults | self.settings.parameters, self.messages()
+        return self._request(parameters, **single), pair and self._request(parameters, **pair)
 
     def _request(self, parameters: dict[str, Any], **said: str) -> dict[str, Any]:
         messages = [{"role": role, "content": content} for role, content in said.items()]
         fixed = {"model": self.settings.model, "messages": messages}
         return {k: v for k, v in parameters.items() if k not in self.settings.omit} | fixed
 
+
+def first_choice(reply: Any) -> tuple[Any, str | None]:
+    """The choice, and its words if it has any."""
+    choices = field(reply, "choices", list)
+    if not choices:
+        raise UnreadableReplyError("the reply has no choices")
+    content = field(choices[0], "message", dict).get("content")
+    return choices[0], content if isinstance(content, str) else None
+
+
+class Chat(ChatEndpoint):
+    def __init__(self, url: str, options: Options) -> None:
+        if len(options.data_labels) < 2:
+            raise SetupError('a chat model needs its classes: labels = ["negative", "positive"].')
+        super().__init__(url, options)
+        if self.settings.wants_threshold:
+            raise SetupError("a chat model gives a label, and takes no threshold.")
+        labels = options.data_labels
+        self.facts = replace(self.facts, labels=labels, identity=f"{self.facts.identity} {labels}")
+
+    def messages(self) -> Bodies:
+        prompt = self.settings.prompt or (
+            "Classify the user's text. Reply with exactly one of these labels and nothing else: "
+            + ", ".join(self.data_labels)
+        )
+        if "{text}" in prompt:
+            return {"user": prompt}, None
+        pair = "First text: {context}\nSecond text: {text}"
+        return {"system": prompt, "user": "{text}"}, {"system": prompt, "user": pair}
+
     def items(self, reply: Any, count: int) -> list[Any]:
-        choices = field(reply, "choices", list)
-        if not choices:
-            raise UnreadableReplyError("the reply has no choices")
-        content = field(choices[0], "message", dict).get("content")
-        label = named_label(content, self.data_labels) if isinstance(content, str) else None
+        choice, content = first_choice(reply)
+        label = None if content is None else named_label(content, self.data_labels)
         if label is None:
             return [Refusal(f"the model's reply is not one of {', '.join(self.data_labels)}")]
-        return [Answer(label, _first_token_scores(choices[0], label, self.data_labels))]
+        return [Answer(label, _first_token_scores(choice, label, self.data_labels))]
 
 
 def _words(text: str) -> str:

@@ -63,6 +63,10 @@ class CheckResult(Rate):
     """Flips that did not repeat when asked again."""
     dismissed: int = 0
     """Examples in which the search met edits that a review had marked as not real."""
+    rejected: int = 0
+    """Flips that the writer judged not to mean the same. They are in no finding and no rate."""
+    unjudged: int = 0
+    """Flips on which the writer gave no verdict. They are not reported, and no gate holds."""
     min_effort: int = 0
     """Queries that every tested example got, unless it flipped or ran out of edits first."""
     max_effort: int = 0
@@ -203,6 +207,25 @@ class Budget(Record):
     """Age of the oldest answer reused."""
 
 
+class Writer(Record):
+    """The chat endpoint that wrote and judged rewordings."""
+
+    name: str
+    address: str
+    model: str
+    budget: Budget
+    """In requests."""
+
+
+class Rewordings(Record):
+    """Those that the sampled texts had. `--baseline` runs only with the same."""
+
+    file: str | None
+    hash: str
+    by_example: dict[str, str]
+    """A hash of each example's rewordings, by its id."""
+
+
 class Accuracy(Record):
     """Agreement with the data's labels on the unedited sample."""
 
@@ -279,6 +302,7 @@ class Target(Record):
     class_weights: dict[str, float] = {}
     """What a text of each class counts for in overall rates, if rare ones were drawn more often."""
     checks: dict[str, CheckResult] = {}
+    rewordings: Rewordings | None = None
     faults: list[Fault] | None = None
     """Worst first. Null where none were measured: the audit stopped first, or is an older one."""
     findings: list[Finding] = []
@@ -314,6 +338,7 @@ class Report(Record):
     settings: dict[str, str | int | float | bool | list[str] | None] = {}
     dataset: Data
     targets: list[Target]
+    writer: Writer | None = None
     transfer: list[Transfer] = []
     verdicts: dict[str, bool] = {}
     """The review verdicts that the audit was given: whether each finding, by id, is real."""

@@ -19,6 +19,7 @@ from auditor.audits.config import read_config, with_gates
 from auditor.audits.gates import apply_gates
 from auditor.audits.limits import GATES, read_limits, shown_limit
 from auditor.audits.result import target_record
+from auditor.audits.rewordings import add_to_record, settle_rows, writing_for
 from auditor.audits.settings import Settings, state_folder
 from auditor.audits.spaces import Spaces
 from auditor.audits.target import Spec, open_target
@@ -52,7 +53,8 @@ class Audit:
         self._config = read_config(settings.config)
         settings = with_gates(settings, self._config)
         self._baseline = read_baseline(settings.baseline) if settings.baseline else None
-        self.settings = adopt_method(settings, self._baseline) if self._baseline else settings
+        settings = adopt_method(settings, self._baseline) if self._baseline else settings
+        self.settings = settings.with_default_checks()
         self._stack = AsyncExitStack()
         self.briefs: list[Brief] = []
         self.runs: list[TargetRun] = []
@@ -99,6 +101,7 @@ class Audit:
             self.settings = settings = _without(settings, checks.unfit_for_pairs)
             checks = CheckSet(settings, self._config.checks)
         self._checks, self._limits = checks, read_limits(settings, checks, self._specs)
+        self.writing = writing_for(settings, checks, self._config)
         cluster = None
         if settings.ray:
             from auditor.audits.cluster import Cluster
@@ -116,10 +119,20 @@ class Audit:
             )
             transfers = len(self._specs) > 1 or bool(self._earlier)
             self.briefs.append(
-                Brief(target, self.dataset, settings, checks, transfers=transfers, baseline=earlier)
+                Brief(
+                    target,
+                    self.dataset,
+                    settings,
+                    checks,
+                    transfers=transfers,
+                    baseline=earlier,
+                    writing=self.writing,
+                )
             )
         for limit in self._limits:
             limit.check_scope(self.briefs, self._labels)
+        if self.writing:
+            settle_rows(self.writing, self.briefs)
 
     async def run(self) -> record.Report:
         """Whatever ends the audit, the report is made, and written where `out` is set."""
@@ -140,11 +153,19 @@ class Audit:
         for brief in sorted(orders, key=lambda brief: orders[brief].key):
             account = await Account.open(store, orders[brief])
             accounts[brief] = self._stack.enter_context(closing(account))
+        writing, writer = self.writing, self.writing and self.writing.writer
+        if writing and writer:
+            writing.file.check_writable()
+            self._stack.push_async_callback(writer.close)
+            await writer.open(
+                store, self.dataset.name, sorted(o.key.hex() for o in orders.values())
+            )
         self.runs = [
             TargetRun(brief, accounts[brief], self._spaces, self._threads, dismissed)
             for brief in self.briefs
         ]
         try:
+            await self._write()
             await self._each(TargetRun.run)
             if len(self.runs) > 1 or self._earlier:
                 found = {run.brief: target_record(run, self._verdicts) for run in self.runs}
@@ -158,6 +179,8 @@ class Audit:
             if not any(run.checks for run in self.runs):
                 for run in self.runs:
                     run.account.finish()
+                if writer:
+                    writer.finish()
             else:
                 self._conclude("The target's replies or the input could not be used.")
             raise
@@ -176,7 +199,18 @@ class Audit:
         if not stops:
             for run, result in zip(self.runs, report.targets, strict=True):
                 _finish(run, result)
+            if writer:
+                writer.finish()
         return report
+
+    async def _write(self) -> None:
+        """Before any target is asked. If the writer fails, none is."""
+        if self.writing and self.writing.writer:
+            try:
+                await self.writing.write(self.briefs[0].to_reword)
+            except FatalError as error:
+                for run in self.runs:
+                    run.stopped = str(error)
 
     async def _each(self, stage: Stage) -> None:
         """Take all targets through the next stage, side by side."""
@@ -215,6 +249,8 @@ class Audit:
             target.gates = apply_gates(target, self._limits, run.brief.usable_rows(run.left_out))
             if run.brief.baseline:
                 compare(target, run.brief.baseline, self._verdicts)
+            if self.writing:
+                add_to_record(target, self.writing, run.brief, run.sample)
         self.report = record.Report(
             status="stopped" if reason else "complete",
             reason=reason,
@@ -231,6 +267,7 @@ class Audit:
                 set_aside=self.dataset.set_aside,
             ),
             targets=targets,
+            writer=self.writing.writer.record() if self.writing and self.writing.writer else None,
             transfer=[row for run in self.runs for row in run.triggers.transfer],
             verdicts=self._verdicts,
         )

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from math import ceil
@@ -14,6 +14,7 @@ from auditor.audits.plan import DEFAULT_EXAMPLES, DEFAULT_LOCAL_BUDGET, Plan, Su
 from auditor.audits.sample import Pool
 from auditor.audits.settings import Settings
 from auditor.audits.target import ConnectedTarget
+from auditor.audits.writing import Writing
 from auditor.budgets.ledger import Order
 from auditor.checks.base import Check
 from auditor.data import label_names
@@ -40,7 +41,11 @@ class Brief:
         *,
         transfers: bool,
         baseline: record.Target | None,
+        writing: Writing | None = None,
     ) -> None:
+        self.writing = writing
+        self.to_reword: list[str] = []
+        """The texts that the writer is to cover, for all targets."""
         self.target, self.settings, self.baseline = target, settings, baseline
         self.checks = checks
         self.one_text = len(dataset.examples) == 1
@@ -58,6 +63,9 @@ class Brief:
         usable = self._usable(dataset.examples)
         most = settings.examples or (self.budget // 2 if self.budget else DEFAULT_EXAMPLES)
         self.pool = Pool(usable, settings.seed, most + LEARNING_ROWS)
+        self.sampled_pool = self.pool
+        """The rows from which the sample is drawn. The searches learn from all."""
+        self._usable_examples, self._pool_size = usable, most + LEARNING_ROWS
         self.baseline_rows = [e for e in usable if e.id in baseline.sample] if baseline else []
         self.excluded = excluded_by(target.label_map, self.pool.labels)
         unasked = match_unasked(target, self.pool.labels)
@@ -95,6 +103,10 @@ class Brief:
                 f"that {facts.name} takes. Pass shorter texts."
             )
         return usable
+
+    def sample_among(self, keep: Callable[[Example], bool]) -> None:
+        rows = filter(keep, self._usable_examples)
+        self.sampled_pool = Pool(rows, self.settings.seed, self._pool_size)
 
     def left_out(self, match: LabelMatch) -> set[str]:
         """The classes that are not sampled. Only the owner may take one out of a gate."""
@@ -151,7 +163,8 @@ class Brief:
         return self.target.connector.visible_chars(query_of(example))
 
     def usable_rows(self, left_out: set[str]) -> int:
-        return sum(rows for label, rows in self.pool.counts.items() if label not in left_out)
+        counts = self.sampled_pool.counts
+        return sum(rows for label, rows in counts.items() if label not in left_out)
 
     def plan(self, queries: int | None, absent: set[str], supply: Supply | None = None) -> Plan:
         return make_plan(

@@ -12,11 +12,11 @@ from auditor.audits.spaces import Spaces
 from auditor.checks.base import EditCheck
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
-from auditor.edits import Edit, Space
+from auditor.edits import Edit, Space, apply
 from auditor.engine.request import Claim
 from auditor.engine.scheduler import Job
 from auditor.engine.steadiness import Steadiness
-from auditor.engine.trial import Terms, Trial, TrialSearch
+from auditor.engine.trial import Terms, Trial, TrialSearch, finding_id
 from auditor.inference import names
 from auditor.reports.record import CheckResult, Finding, Metrics, Outcome, Rate
 from auditor.searches.base import Known
@@ -59,6 +59,9 @@ class CheckRun:
         )
         self._retest = compared and Retest(compared, check.name, dismissed)
         self._trials: dict[Example, Trial] = {}
+        self._verdicts: dict[str, bool | None] = {}
+        """By the finding's id, where the check is judged. None: no verdict could be had."""
+        self._overruled: set[Trial] = set()
 
     def space(self, example: Example) -> Space:
         space = self._spaces.get(self.check.name, example.text, self._brief.visible_chars(example))
@@ -123,9 +126,30 @@ class CheckRun:
         lacking = (trial for trial in self._trials.values() if 0 < trial.rounds < wanted)
         return [Job(trial.confirm(claim), claim) for trial in lacking if not trial.unstable]
 
+    def awaiting_verdict(self) -> dict[Example, str]:
+        """The edited text of each flip that would be reported, and has no verdict yet."""
+        found = (t for t in self._trials.values() if t.best and t.rounds and not t.unstable)
+        flips = {t.example: apply(t.space.text, t.best or ()) for t in found}
+        return {e: text for e, text in flips.items() if finding_id(e, text) not in self._verdicts}
+
+    def take_verdict(self, example: Example, valid: bool | None) -> None:
+        """A flip that is not valid is undone. One with no verdict leaves its example in doubt."""
+        trial = self._trials[example]
+        name = finding_id(example, apply(trial.space.text, trial.best or ()))
+        self._verdicts[name] = valid
+        if not valid:
+            self.terms.dismissed |= {name}
+            self._overruled.add(trial)
+            trial.best, trial.trail, trial.rounds, trial.found_at = None, [], 0, 0
+            trial.minimal, trial.ended_itself = False, True
+            trial.unsettled |= valid is None
+
+    def may_report(self, finding: Finding) -> bool:
+        return bool(self._verdicts.get(finding.id, not self.check.judged))
+
     def confirmed(self) -> list[Finding]:
         standing = {trial.example.id for trial in self._trials.values() if trial.confirmed}
-        return [finding for finding in self.findings.measured() if finding.example in standing]
+        return [f for f in self.findings.measured() if f.example in standing and self.may_report(f)]
 
     def record(
         self,
@@ -140,7 +164,8 @@ class CheckRun:
         for example in testable:
             trial, finding = self._trials.get(example), found.get(example.id)
             if reason := None if finding else _why_untested(trial):
-                reasons[reason] += 1
+                own = reason == NOTHING_TO_EDIT and self.check.why_no_edits(example.text)
+                reasons[own or reason] += 1
             elif trial is not None:
                 tested.append((trial, finding))
         by_class, by_kind = defaultdict(list), defaultdict(list)
@@ -151,12 +176,17 @@ class CheckRun:
                 by_kind[kind].append(kind in kinds)
         spent = sorted(trial.found_at for trial, finding in tested if finding)
         curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
+        verdicts = Counter(self._verdicts.values())
+        waiting = self.awaiting_verdict() if self.check.judged else {}
+        lost = (t for t, hit in tested if t.best is not None and not hit)
         return CheckResult(
             **weighted_rate((bool(hit), testable[t.example]) for t, hit in tested).model_dump(),
             description=self.check.description,
             untested=reasons,
-            unstable=sum(trial.best is not None and not finding for trial, finding in tested),
-            dismissed=sum(trial.dismissed for trial, _ in tested),
+            unstable=sum(trial.example not in waiting for trial in lost),
+            dismissed=sum(trial.dismissed and trial not in self._overruled for trial, _ in tested),
+            rejected=verdicts[False],
+            unjudged=verdicts[None] + len(waiting),
             min_effort=self.terms.min_effort,
             max_effort=self.terms.max_effort,
             queries=self.terms.spent,

@@ -19,6 +19,7 @@ class CheckSet:
         self.options = Options(
             rules=settings.rules,
             synonyms=settings.synonyms,
+            rewordings=settings.rewordings_file,
             protect=settings.protect,
             perplexity=settings.perplexity,
             grammar_url=settings.grammar_url,

@@ -1,4 +1,4 @@
-"""audit.toml: a table for each named target and check, and the gates."""
+"""audit.toml: a table for each named target, writer and check, and the gates."""
 
 import re
 import tomllib
@@ -16,6 +16,7 @@ DEFAULT_FILE = Path("audit.toml")
 
 class Config(Strict):
     targets: dict[str, dict[str, Any]] = {}
+    writers: dict[str, dict[str, Any]] = {}
     checks: dict[str, dict[str, Any]] = {}
     gates: dict[str, Any] = {}
 

@@ -68,6 +68,8 @@ class Settings(GateSettings):
     seed: int = 0
     protect: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
     synonyms: Path | None = None
+    rewordings: Path | None = None
+    writer: Annotated[str, Field(min_length=1)] | None = None
     perplexity: bool = True
     grammar_url: str | None = None
     triggers_from: Annotated[tuple[Path, ...], BeforeValidator(listed)] = ()
@@ -103,6 +105,19 @@ class Settings(GateSettings):
     def limited(self) -> bool:
         """There is a gate on a rate."""
         return bool(self.max_flip_rate or self.max_trigger_rate or self.min_accuracy)
+
+    @property
+    def rewordings_file(self) -> Path | None:
+        """Unless a file is named, what a writer writes is kept beside the report."""
+        beside = self.out / "rewordings.jsonl" if self.writer and self.out else None
+        return self.rewordings or beside
+
+    def with_default_checks(self) -> "Settings":
+        """A rewordings file or a writer adds its check, unless the checks were named."""
+        if "checks" in self.model_fields_set:
+            return self
+        checks = known_checks.default_checks(reworded=bool(self.rewordings or self.writer))
+        return self.model_construct(self.model_fields_set, **dict(self) | {"checks": checks})
 
     def method(self) -> dict[str, Any]:
         """The settings that decide which queries are asked, as plain data."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from auditor.audits.check_set import CheckSet
-from auditor.checks import BUILT_IN
+from auditor.checks import BUILT_IN, PARAPHRASES
 from auditor.checks.base import EditCheck
 from auditor.edits import Space
 from auditor.languages.passage import Passage, protected_pattern
@@ -30,11 +30,11 @@ class Spaces:
         self._passage = lru_cache(_KEPT_PASSAGES)(Passage)
         self._made: dict[tuple[str, str, int], Space | Future[Space]] = {}
         # A user's check may be fit for neither threads nor a cluster, and Python alone gains
-        # nothing from a thread.
+        # nothing from a thread. A rewordings file is only on this machine.
         self._slow = [
             name
             for name, check in checks.of_edits.items()
-            if name in BUILT_IN and (cluster or check.runs_a_model)
+            if name in BUILT_IN and name != PARAPHRASES and (cluster or check.runs_a_model)
         ]
 
     def prefetch(self, texts: Iterable[tuple[str, int]]) -> None:

@@ -11,6 +11,7 @@ from auditor.audits.brief import LEARNING_ROWS, Brief
 from auditor.audits.check_run import REFUSED, UNFINISHED, CheckRun
 from auditor.audits.faults.measuring import FaultFinder
 from auditor.audits.first_labels import HANDFUL, FirstLabels
+from auditor.audits.judging import Judging
 from auditor.audits.plan import Plan, Supply
 from auditor.audits.spaces import Spaces
 from auditor.audits.threads import Threads
@@ -37,6 +38,7 @@ _OPENING_LABELS = 64
 _OPENING_QUERIES = 64
 _KNOWN_CHARS = 1_000_000
 _ENOUGH_TO_SEE_TWO_LABELS = 20
+_SEARCHES_AFTER_REJECTION = 3
 
 
 class TargetRun:
@@ -81,6 +83,8 @@ class TargetRun:
             name: CheckRun(check, brief, spaces, threads.aside, self.steadiness, dismissed)
             for name, check in brief.checks.of_edits.items()
         }
+        judged = (each for each in self._checks.values() if each.check.judged)
+        self._judging = brief.writing and Judging(brief.writing, next(judged), self.scheduler)
         self.checks: dict[str, CheckRun] = {}
         """Those that have begun."""
         self.triggers = SampleResults()
@@ -124,8 +128,10 @@ class TargetRun:
             if scheduler.cut_short:
                 answered = sum(result is not None for result in scheduler.results.values())
                 self.shortfall = max(0, scheduler.limit - keep - answered)
+            await self._judge(searches=_SEARCHES_AFTER_REJECTION)
             await self._measure_faults()
             await self._test_steadiness()
+            await self._judge(searches=0)
 
     @property
     def left_out(self) -> set[str]:
@@ -168,6 +174,9 @@ class TargetRun:
         """A larger plan's sample begins with a smaller one's."""
         brief, self.plan = self.brief, plan
         drawn = brief.pool.draw(plan.examples + LEARNING_ROWS, without=self.left_out)
+        if brief.sampled_pool is not brief.pool:
+            first = brief.sampled_pool.draw(plan.examples + LEARNING_ROWS, without=self.left_out)
+            drawn = list(dict.fromkeys([*first, *drawn]))
         self.sample = self._baseline_sample(drawn) if brief.baseline else drawn[: plan.examples]
         self.weights = brief.pool.weights(self.sample, without=self.left_out)
         sampled, absent = set(self.sample), self.match.absent
@@ -191,6 +200,16 @@ class TargetRun:
         alongside = (row for row, count in zip(drawn, within, strict=True) if count <= len(rows))
         return rows + [row for row in alongside if row.label not in covered]
 
+    async def _judge(self, *, searches: int) -> None:
+        """An example whose flip is rejected is searched again, at some cost to the faults."""
+        if not (judging := self._judging):
+            return
+        scheduler, keep = self.scheduler, self.plan.transfer + self.plan.faults // 2
+        while (rejected := await judging.of_findings()) and searches:
+            jobs = partial(self._edit_jobs, [judging.check], rejected, self._known())
+            await scheduler.run(await scheduler.compute(jobs), keep=keep)
+            searches -= 1
+
     async def _measure_faults(self) -> None:
         scheduler, right, plan = self.scheduler, self.labelled_by_target(), self.plan
         checks = [self._checks[name] for name in self.brief.checks.with_faults]
@@ -204,8 +223,11 @@ class TargetRun:
         )
         left = min(scheduler.left - plan.transfer - self.steadiness.owed(), 2 * plan.faults)
         confirming = 0 if self.brief.target.deterministic else left // 25
-        jobs = [self.share(max(0, left - confirming), self.faults.run)]
-        await scheduler.run(jobs, keep=plan.transfer)
+        job = self.share(max(0, left - confirming), self.faults.run)
+        if self._judging:
+            await self._judging.of_probes(job, [*right, *rows], keep=plan.transfer)
+        else:
+            await scheduler.run([job], keep=plan.transfer)
         if not self.brief.baseline:  # Its examples get the baseline's queries and no others.
             await scheduler.run(
                 await scheduler.compute(self.faults.showing_jobs), keep=plan.transfer

@@ -9,8 +9,10 @@ from auditor.errors import InputError
 if TYPE_CHECKING:
     from auditor.checks.base import Check, Options
 
+PARAPHRASES = "paraphrases"
 BUILT_IN = {
     "synonyms": "auditor.checks.synonyms:Synonyms",
+    PARAPHRASES: "auditor.checks.paraphrases.check:Paraphrases",
     "typos": "auditor.checks.typos:Typos",
     "format": "auditor.checks.format.check:Format",
     "context": "auditor.checks.context:Context",
@@ -22,6 +24,11 @@ BUILT_IN = {
 """By path, so that an audit imports only those that it runs. Reports keep this order."""
 DEFAULT = ("synonyms", "typos", "format", "context", "names", "identity", "triggers")
 PYTHON = "python:"
+
+
+def default_checks(*, reworded: bool) -> tuple[str, ...]:
+    """`reworded` says that a rewordings file or a writer is given."""
+    return tuple(name for name in BUILT_IN if name in DEFAULT or (reworded and name == PARAPHRASES))
 
 
 def name_of(spec: object) -> str:

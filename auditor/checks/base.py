@@ -21,6 +21,7 @@ class Options:
 
     rules: str = "strict"
     synonyms: Path | None = None
+    rewordings: Path | None = None
     protect: tuple[str, ...] = ()
     perplexity: bool = True
     grammar_url: str | None = None
@@ -69,10 +70,16 @@ class EditCheck(Check, ABC):
     measures_perplexity = False
     runs_a_model = False
     """Making its edits is slow, so it is done ahead, in other threads."""
+    judged = False
+    """A flip is reported only once it has a verdict that the meaning is kept."""
 
     @abstractmethod
     def space(self, passage: Passage) -> Space:
         """The edits allowed. It never consults the target, and always gives the same."""
+
+    def why_no_edits(self, text: str) -> str | None:
+        """A reason for the report that says more than "nothing to edit"."""
+        return None
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
         """What the edit is an instance of, from the broadest to the narrowest."""

@@ -2,12 +2,13 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
 
 from auditor.audits.audit import Audit
 from auditor.audits.brief import Brief
 from auditor.audits.settings import state_folder
+from auditor.audits.writing import Writing
 from auditor.budgets import cache
 from auditor.budgets.store import Store
 from auditor.cli.output import cost_line
@@ -33,7 +34,18 @@ def announce(briefs: Sequence[Brief], *, dry_run: bool) -> None:
             )
             for reason, count in brief.set_aside.items():
                 print(f"  Set aside, {reason}: {count} rows.")
+    if briefs and (writing := briefs[0].writing):
+        announce_writer(writing, briefs[0].to_reword, judges=True)
     sys.stdout.flush()
+
+
+def announce_writer(writing: Writing, texts: Sequence[str], *, judges: bool) -> None:
+    if writer := writing.writer:
+        cost = writer.worst_cost(writing.longest_request(texts))
+        print(cost_line(writer.facts, writer.budget, cost).replace(" queries,", " requests,"))
+        tasks = f"{len(writing.missing(texts)):,} to reword" + ", and each flip to judge" * judges
+        saved = f" What it writes is added to {writing.file.path}." * bool(writing.file.path)
+        print(plain(f"  Your texts go to it, at {writer.address}: {tasks}.{saved}"), flush=True)
 
 
 def _offer_reuse(brief: Brief) -> None:
@@ -53,13 +65,34 @@ def _offer_reuse(brief: Brief) -> None:
         )
 
 
+def showing_progress(audit: Audit) -> AbstractAsyncContextManager[None]:
+    """A bar for each target, and the first findings as they come."""
+    return _showing(lambda: _show(audit))
+
+
+def showing_writer(writing: Writing, texts: Sequence[str]) -> AbstractAsyncContextManager[None]:
+    async def show() -> None:
+        from rich.console import Console
+
+        with Console(stderr=True).status("") as status:
+            while True:
+                status.update(_to_reword(writing, texts))
+                await asyncio.sleep(_REFRESH_SECONDS)
+
+    return _showing(show)
+
+
+def _to_reword(writing: Writing, texts: Sequence[str]) -> str:
+    return f"{len(writing.missing(texts)):,} texts left to reword"
+
+
 @asynccontextmanager
-async def showing_progress(audit: Audit) -> AsyncIterator[None]:
-    """A bar for each target, and the first findings as they come. Silent without a terminal."""
+async def _showing(show: Callable[[], Coroutine[None, None, None]]) -> AsyncIterator[None]:
+    """Silent without a terminal."""
     if not sys.stderr.isatty():
         yield
         return
-    task = asyncio.create_task(_show(audit))
+    task = asyncio.create_task(show())
     try:
         yield
     finally:
@@ -88,14 +121,14 @@ async def _show(audit: Audit) -> None:
         while True:
             for bar, run in zip(bars, audit.runs, strict=False):
                 spend = run.account.row
-                found = [f for check in list(run.checks.values()) for f in check.findings.so_far]
+                checks = list(run.checks.values())
+                found = [f for each in checks for f in each.findings.so_far if each.may_report(f)]
                 cost = f" (${spend.cost:.2f})" if spend.cost else ""
-                progress.update(
-                    bar,
-                    total=run.plan.queries,
-                    completed=len(run.scheduler.results),
-                    state=f"{spend.sent} sent{cost}, {len(found)} found",
-                )
+                state = f"{spend.sent} sent{cost}, {len(found)} found"
+                if run.brief.writing and run.brief.to_reword and not run.scheduler.results:
+                    state = _to_reword(run.brief.writing, run.brief.to_reword)
+                done = len(run.scheduler.results)
+                progress.update(bar, total=run.plan.queries, completed=done, state=state)
                 for finding in found[:_SHOWN_FINDINGS]:
                     if finding.id not in shown and len(shown) < _SHOWN_FINDINGS:
                         shown.add(finding.id)

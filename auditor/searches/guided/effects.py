@@ -98,7 +98,7 @@ class Rivalry:
         """Words that pull hard are also the less predictable."""
         f = self.features
         salience = f.reach * np.where(f.respelt, 0.4, 1) * (1 + 0.35 * np.abs(self._old))
-        own = salience * np.where(f.new_zipf > 0, 0.7 + 0.35 * np.abs(self._new), 0.6)
+        own = f.bulk * salience * np.where(f.new_zipf > 0, 0.7 + 0.35 * np.abs(self._new), 0.6)
         return Spread(
             np.append(_OWN_DEVIATION * own, _MARGIN_DEVIATION),
             f.slots,

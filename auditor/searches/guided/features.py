@@ -20,6 +20,7 @@ KINDS = 16
 CLASS_FEATURES = WIDTH + 7
 
 _SENTENCE_WORDS = 20
+_SHORT_EDIT_WORDS = 3
 
 
 class Features:
@@ -35,6 +36,11 @@ class Features:
         new = _counts([edit.new for edit in edits], columns)
         for counts in old, new:
             counts.resize((len(edits), len(columns)))
+        # A long edit repeats many of the words that it replaces, and those change nothing.
+        long = np.maximum(old.sum(1), new.sum(1)) > _SHORT_EDIT_WORDS
+        if long.any():
+            repeated = sparse.diags_array(long.astype(float)) @ old.minimum(new)
+            old, new = old - repeated, new - repeated
         words = list(columns)
         vectors = language.word_vectors(words)
         pulls = surrogate.effects(words, vectors) / unit
@@ -52,6 +58,8 @@ class Features:
         """For each edit, the words that it adds less those that it removes."""
         self.vectors = vectors[used]
         self.buckets = np.array([crc32(words[i].encode()) % WORD_BUCKETS for i in used], dtype=int)
+        self.bulk = np.sqrt(np.maximum(1, (old.sum(1) + new.sum(1)) / (2 * _SHORT_EDIT_WORDS)))
+        """An edit of many words has an effect that is harder to foresee."""
         self.old_pulls, self.new_pulls = old @ pulls, new @ pulls
         self.reach = sqrt(_SENTENCE_WORDS / max(space.words, 5))
         """One word moves a long text less."""
