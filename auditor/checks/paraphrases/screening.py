@@ -13,6 +13,8 @@ SPAN, WHOLE = "phrase", "paraphrase"
 """The kinds of edit."""
 
 _CONFIDENCE = 0.95
+_RARE_ZIPF = 2
+"""A rarer word that opens a sentence is taken for a name."""
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 # A letter of a script that puts spaces between its words.
 _SPACED = r"[^\W\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff]"
@@ -77,18 +79,21 @@ def _flaw(passage: Passage, edit: Edit, edited: str, names: set[str]) -> str | N
 
 
 def _names(passage: Passage) -> set[str]:
-    """Links, handles and code, and words whose capital shows them to be names.
+    """Links, handles and code, and English words whose capital shows them to be names.
 
-    A capital shows nothing in a headline, nor in a language whose habits are unknown.
+    A capital shows nothing in a headline, nor in a language that gives one to every noun.
     """
-    text, tokens = passage.text, passage.tokens
+    text, tokens, language = passage.text, passage.tokens, passage.language
     names = {t.text for t, prose in zip(tokens, passage.prose, strict=True) if not prose}
-    if passage.in_language:
+    if passage.in_language and language.code == "en":
         sentences = [[tokens[at] for at in s if tokens[at].is_word] for s in passage.sentences]
         inner = [token.text for words in sentences for token in words[1:] if len(token.text) > 1]
         capitals = [word for word in inner if word[0].isupper()]
         if len(capitals) <= max(2, len(inner) / 2):
             names.update(capitals)
-        mentions = passage.language.names(passage).swappable
-        names.update(old for each in mentions for *_, old in each.spans if old[:1].isupper())
+        known = {name for _, row in language.table("first-names") for name in row.split()}
+        for first, *_ in filter(None, sentences):
+            rare = first.text.istitle() and language.zipf(first.lower) < _RARE_ZIPF
+            if rare or first.text in known:
+                names.add(first.text)
     return {name for name in names if _place(name, text) is not None}
