@@ -72,6 +72,7 @@ class CheckResult(Rate):
     max_effort: int = 0
     queries: int = 0
     by_class: dict[str, Rate] = {}
+    by_language: dict[str, Rate] = {}
     by_kind: dict[str, Rate] = {}
     """Of the examples in which an edit of that kind was tried, those whose finding holds one."""
     curve: list[tuple[int, int]] = []
@@ -202,6 +203,8 @@ class Budget(Record):
     refused: int = 0
     shortfall: int = 0
     """Queries of the plan that failed tries, resuming or a cap on cost kept from the checks."""
+    on_faults: int = 0
+    """Queries that chose and measured faults, apart from the searches."""
     cost_usd: float | None = None
     cache_age_seconds: float | None = None
     """Age of the oldest answer reused."""
@@ -319,6 +322,8 @@ class Data(Record):
     rows: int
     """Usable rows."""
     labelled: bool
+    languages: list[str] = []
+    """Their codes, the commonest first. `und` stands for one that could not be told."""
     set_aside: dict[str, int] = {}
 
 

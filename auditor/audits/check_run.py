@@ -16,8 +16,7 @@ from auditor.edits import Edit, Space, apply
 from auditor.engine.request import Claim
 from auditor.engine.scheduler import Job
 from auditor.engine.steadiness import Steadiness
-from auditor.engine.trial import Terms, Trial, TrialSearch, finding_id
-from auditor.inference import names
+from auditor.engine.trial import Terms, Trial, TrialSearch
 from auditor.reports.record import CheckResult, Finding, Metrics, Outcome, Rate
 from auditor.searches.base import Known
 from auditor.stats import rate_of, weighted_rate
@@ -41,19 +40,21 @@ class CheckRun:
     ) -> None:
         self.check, self.search = check, brief.checks.searches[check.name]
         self._brief, self._spaces = brief, spaces
+        encoder = brief.checks.languages.main.encoder
         self.terms = Terms(
             check=check.name,
             seed=brief.settings.seed,
             min_effort=1,
             max_effort=brief.checks.max_efforts[check.name],
             goal=check.goal,
+            encoder=encoder,
             deterministic=brief.target.deterministic,
             steadiness=steadiness,
             approximate=brief.facts.approximate,
             max_chars=brief.facts.max_chars,
             dismissed=dismissed,
         )
-        self.findings = Findings(check, aside, similarity=names.ENCODER in brief.checks.models)
+        self.findings = Findings(check, aside, similarity=encoder in brief.checks.models)
         compared = (
             brief.baseline if brief.baseline and check.name in brief.baseline.checks else None
         )
@@ -95,23 +96,21 @@ class CheckRun:
             trial = begun or Trial(example, first, self.space(example), self.terms)
             self._trials[example] = trial
             if trial.space.slots:
-                await self._run(trial, search, claim)
+                await trial.run(search, claim)
+            if trial.best is not None and trial.rounds and not trial.unstable:
+                self.findings.add(trial, trial.best)
 
         return Job(run(), claim)
-
-    async def _run(self, trial: Trial, search: TrialSearch, claim: Claim) -> None:
-        await trial.run(search, claim)
-        if trial.best is not None and trial.rounds and not trial.unstable:
-            self.findings.add(trial, trial.best)
 
     def finding_job(self, trial: Trial, edit: Edit) -> Job:
         """Confirm and report a flip that was met outside the search."""
 
-        async def ask(trial: Trial) -> None:
-            await trial.ask([edit])
+        async def run() -> None:
+            if await trial.adopt(edit, claim):
+                self.findings.add(trial, (edit,))
 
         claim = Claim()
-        return Job(self._run(trial, ask, claim), claim)
+        return Job(run(), claim)
 
     def tested_trials(self) -> list[Trial]:
         return [trial for trial in self._trials.values() if not _why_untested(trial)]
@@ -128,14 +127,17 @@ class CheckRun:
 
     def awaiting_verdict(self) -> dict[Example, str]:
         """The edited text of each flip that would be reported, and has no verdict yet."""
-        found = (t for t in self._trials.values() if t.best and t.rounds and not t.unstable)
-        flips = {t.example: apply(t.space.text, t.best or ()) for t in found}
-        return {e: text for e, text in flips.items() if finding_id(e, text) not in self._verdicts}
+        return {
+            example: apply(example.text, trial.best)
+            for example, trial in self._trials.items()
+            if trial.best and trial.rounds and not trial.unstable
+            if trial.finding not in self._verdicts
+        }
 
     def take_verdict(self, example: Example, valid: bool | None) -> None:
         """A flip that is not valid is undone. One with no verdict leaves its example in doubt."""
         trial = self._trials[example]
-        name = finding_id(example, apply(trial.space.text, trial.best or ()))
+        name = str(trial.finding)
         self._verdicts[name] = valid
         if not valid:
             self.terms.dismissed |= {name}
@@ -148,8 +150,8 @@ class CheckRun:
         return bool(self._verdicts.get(finding.id, not self.check.judged))
 
     def confirmed(self) -> list[Finding]:
-        standing = {trial.example.id for trial in self._trials.values() if trial.confirmed}
-        return [f for f in self.findings.measured() if f.example in standing and self.may_report(f)]
+        standing = {trial.finding for trial in self._trials.values() if trial.confirmed}
+        return [f for f in self.findings.measured() if f.id in standing and self.may_report(f)]
 
     def record(
         self,
@@ -163,14 +165,18 @@ class CheckRun:
         tested: list[tuple[Trial, Finding | None]] = []
         for example in testable:
             trial, finding = self._trials.get(example), found.get(example.id)
-            if reason := None if finding else _why_untested(trial):
+            if not self.check.suits(language := self._brief.checks.languages.of(example.text)):
+                reasons[f"in a language that it lacks ({language.code})"] += 1
+            elif reason := None if finding else _why_untested(trial):
                 own = reason == NOTHING_TO_EDIT and self.check.why_no_edits(example.text)
                 reasons[own or reason] += 1
             elif trial is not None:
                 tested.append((trial, finding))
-        by_class, by_kind = defaultdict(list), defaultdict(list)
+        by_class, by_kind, by_language = defaultdict(list), defaultdict(list), defaultdict(list)
         for trial, finding in tested:
             by_class[trial.first.label].append(finding is not None)
+            code = self._brief.checks.languages.of(trial.example.text).code
+            by_language[code].append(finding is not None)
             kinds = {change.kind for change in finding.changes} if finding else set()
             for kind in trial.kinds:
                 by_kind[kind].append(kind in kinds)
@@ -191,6 +197,7 @@ class CheckRun:
             max_effort=self.terms.max_effort,
             queries=self.terms.spent,
             by_class=_rates(by_class),
+            by_language=_rates(by_language),
             by_kind=_rates(by_kind),
             curve=[(0, 0), *curve, (self.terms.spent, len(found))],
             metrics=Metrics(

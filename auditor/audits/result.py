@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from auditor.audits.check_run import NOTHING_TO_EDIT, UNFINISHED
+from auditor.audits.faults.ranking import ranked
 from auditor.audits.target_run import OTHER_CLASS, TargetRun
 from auditor.connectors.base import Answer, Refusal
 from auditor.data.spelling import listed
@@ -61,6 +62,7 @@ def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target
             failed=spend.failed,
             refused=refusals.total(),
             shortfall=run.shortfall,
+            on_faults=run.on_faults,
             cost_usd=round(spend.cost or 0.0, 8) if brief.facts.price else None,
             cache_age_seconds=oracle.oldest and time.time() - oracle.oldest,
         ),
@@ -90,8 +92,7 @@ def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target
 def _faults(run: TargetRun, reported: set[str]) -> list[record.Fault] | None:
     if not (run.faults.finished if run.faults else not run.checks and run.triggers.triggers):
         return None
-    faults = [*(run.faults.faults(reported) if run.faults else ()), *run.triggers.faults]
-    return sorted(faults, key=lambda fault: (-fault.floor, -len(fault.findings), fault.title))
+    return ranked([*(run.faults.faults(reported) if run.faults else ()), *run.triggers.faults])
 
 
 def _accuracy(rights: list[tuple[bool | None, float]]) -> record.Accuracy:
@@ -142,7 +143,7 @@ def _problem(
     if uneditable and not unfinished and tested <= _TOLERATED_SHARE * uneditable:
         return (
             "Nothing could be edited in the sampled texts, or in nearly all of them. "
-            "English is the supported language."
+            "Try other --checks, or name the texts' --language."
         )
     if len(labels) == 1 and not run.brief.one_text and (asked >= 10 or run.match.constant):
         return f"The target gave one label, {labels.pop()}, to all {asked} texts."

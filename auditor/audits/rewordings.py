@@ -33,7 +33,7 @@ def writing_for(settings: Settings, checks: CheckSet, config: Config) -> Writing
         raise InputError(f"There is no file {given}. `audit reword` writes one.")
     name = settings.writer
     writer = Writer(name, config, max_cost=settings.max_cost) if name else None
-    return Writing(check.file, writer, checks.language, settings.protect)
+    return Writing(check.file, writer, checks.languages, settings.protect)
 
 
 def settle_rows(writing: Writing, briefs: Sequence[Brief]) -> None:

@@ -8,10 +8,10 @@ from auditor.checks.paraphrases import prompts, replies, screening
 from auditor.checks.paraphrases.file import RewordingsFile
 from auditor.connectors.base import Refusal
 from auditor.errors import InputError
-from auditor.languages.base import Language
+from auditor.languages.detection import Languages
 from auditor.languages.passage import Passage, protected_pattern
 
-_UNREADABLE = "its reply held no JSON object with spans or paraphrases, or was cut short"
+_UNREADABLE = "its reply held no JSON object with spans or paraphrases"
 _HOPELESS = 10
 """So many failures before any usable reply show that the model or its table is wrong."""
 
@@ -23,12 +23,12 @@ class Writing:
         self,
         file: RewordingsFile,
         writer: Writer | None,
-        language: Language,
+        languages: Languages,
         protect: Sequence[str],
     ) -> None:
         self.file, self.writer = file, writer
-        self._language, self._protect = language, protect
-        self._protected = protected_pattern(protect, language)
+        self._languages, self._protect = languages, protect
+        self._protected = {each: protected_pattern(protect, each) for each in languages.all}
         self.written = 0
         self._failures: Counter[str] = Counter()
 
@@ -110,8 +110,9 @@ class Writing:
         return self._failures.most_common(1)[0][0].rstrip(".")
 
     def _passage(self, text: str) -> Passage:
-        return Passage(text, self._language, self._protected)
+        language = self._languages.of(text)
+        return Passage(text, language, self._protected[language])
 
     def _terms_in(self, text: str) -> list[str]:
         """The writer learns only those protected terms that the text shows it anyway."""
-        return list(dict.fromkeys(self._protected.findall(text))) if self._protected else []
+        return list(self._passage(text).protected_terms)

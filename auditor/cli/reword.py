@@ -15,7 +15,7 @@ from auditor.cli.progress import announce_writer, showing_writer
 from auditor.connectors.base import FatalError
 from auditor.data import load_dataset
 from auditor.errors import InputError
-from auditor.languages import language
+from auditor.languages.detection import Languages
 from auditor.reports import plain
 from auditor.validation import validated
 
@@ -43,7 +43,8 @@ async def _reword(source: str, settings: Settings, *, dry_run: bool) -> int:
     texts = [row.text for row in Pool(dataset.examples, settings.seed, size).draw(size)]
     usual = min(writer.budget, _TRIES_PER_TEXT * len(texts) + _SPARE_TRIES)
     writer.budget = settings.budget or usual
-    writing = Writing(file, writer, language(), settings.protect)
+    languages = Languages([row.text for row in dataset.examples], settings.language)
+    writing = Writing(file, writer, languages, settings.protect)
     announce_writer(writing, texts, judges=False)
     if dry_run:
         print("Nothing was sent.")

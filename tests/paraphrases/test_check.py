@@ -139,3 +139,8 @@ def test_whatever_a_writer_says_what_is_saved_passes_again(spans, whole):
     edits, dropped = screened(passage(TEXT, "soup"), file[TEXT])
     assert not dropped
     assert all("soup" in (new := apply(TEXT, [edit])) and "7" not in new for edit in edits)
+
+
+def test_a_reply_that_is_cut_short_keeps_its_complete_rewordings():
+    line = replies.rewordings_in('Sure: {"spans": [["bad", ["awful", "far fr', passage(TEXT))
+    assert line == {"spans": [("bad", ["awful"])], "whole": []}

@@ -181,6 +181,16 @@ def test_a_file_alone_is_sampled_among_and_searched(world, search):
     assert any("the 12 of 40 rows" in note for note in target.notes)
 
 
+def test_chinese_is_reworded_too(world):
+    texts = [f"这家店的{dish}非常好吃，服务也很周到。" for dish in "鱼肉面饭汤菜虾蟹饼粥"]
+    spans = [["非常好吃", ["味道绝佳", "没得挑", "可口"]], ["很周到", ["不差", "无微不至"]]]
+    lines = [json.dumps({"text": text, "spans": spans}) for text in texts]
+    for name in "data.jsonl", "r.jsonl":
+        Path(name).write_text("\n".join(lines))
+    assert audit("--rewordings", "r.jsonl", "--label-column", "none") == 0
+    assert result()[1].tested == len(texts) and result()[1].flipped
+
+
 def test_a_text_that_the_writer_fails_on_is_untested(world):
     world.chat.write = lambda asked: "No." if asked["text"] == ROWS[0][0] else rewordings(asked)
     assert audit("--writer", "w") == 0

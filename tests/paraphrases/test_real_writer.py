@@ -16,9 +16,6 @@ TEXTS = [
     "The film was dull.",
     "The staff were very kind.",
     "My parcel came late.",
-    "I love this phone.",
-    "The room was dirty and cold.",
-    "This book is a joy to read.",
 ]
 
 
@@ -33,7 +30,7 @@ async def test_an_audit_with_a_real_writer(tmp_path, capfd):
         async with programs.serving(PYTHON, tmp_path, *serve) as url:
             config.write_text(
                 f'[writers.small]\nurl = "{url}/v1/chat/completions"\nmodel = "{MODEL}"\n'
-                "parameters = { max_tokens = 220 }\nconcurrency = 1\nbudget = 18\n"
+                "parameters = { max_tokens = 80 }\nconcurrency = 1\nbudget = 9\n"
             )
             done = await asyncio.to_thread(
                 subprocess.run, [*command, "--target", target.url], capture_output=True, text=True
@@ -42,7 +39,7 @@ async def test_an_audit_with_a_real_writer(tmp_path, capfd):
     saved = Path(out, "rewordings.jsonl").read_text()
     print(done.stdout, done.stderr, saved, f"The server logged {logged} answers.", sep="\n")
     report, lines = read_report(out), [json.loads(line) for line in saved.splitlines()]
-    assert len(TEXTS) <= report.writer.budget.sent == logged <= 18
+    assert len(TEXTS) <= report.writer.budget.sent == logged <= 9
     assert lines and {line["text"] for line in lines} <= set(TEXTS)
     accepted = {edited for line in lines for edited in line.get("accepted", [])}
     assert {finding.edited for finding in report.targets[0].findings} <= accepted

@@ -1,10 +1,11 @@
 """Reading what a writer says. Nothing in a reply is trusted."""
 
-import json
 import re
 from collections import Counter
 from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json
 
 from auditor.checks.paraphrases.file import Entry, listed, read_pair, read_texts
 from auditor.checks.paraphrases.screening import SPAN, screened
@@ -52,11 +53,14 @@ def verdict_in(reply: str) -> bool | None:
 
 
 def _object_in(reply: str, keys: set[str]) -> dict[str, Any] | None:
-    """The first JSON object with one of these keys. Models put fences and remarks around it."""
-    said = reply.rpartition("</think>")[2]
-    for opening in list(re.finditer("{", said))[:_MOST_OPENINGS]:
-        with suppress(ValueError, RecursionError):
-            found: dict[str, Any] = json.JSONDecoder().raw_decode(said, opening.start())[0]
+    """The first JSON object with one of these keys. Models put fences and remarks around it.
+
+    Of one that is cut short, the complete strings are kept.
+    """
+    said = reply.rpartition("</think>")[2].encode(errors="replace")
+    for opening in list(re.finditer(b"{", said))[:_MOST_OPENINGS]:
+        with suppress(ValueError):
+            found: dict[str, Any] = from_json(said[opening.start() :], allow_partial=True)
             if not keys.isdisjoint(found):
                 return found
     return None
