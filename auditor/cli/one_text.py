@@ -24,6 +24,7 @@ def try_text(arguments: Arguments) -> int:
         for check in map(load_check, DEFAULT)
         if isinstance(check, EditCheck) and (check.suits_pairs or example.context is None)
     ]
+    of_edits += ["paraphrases"] * bool({"rewordings", "writer"} & arguments.keys())
     defaults = {"budget": TRY_BUDGET, "checks": of_edits, "perplexity": False}
     audit = Audit(specs, [example], validated(Settings, defaults | arguments))
     asyncio.run(announce_and_run(audit, dry_run=dry_run))

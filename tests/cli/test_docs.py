@@ -39,3 +39,14 @@ def test_the_ci_snippets_call_the_command_rightly(name):
     call = re.search(r">-\s+audit (.*\n.*)", (ROOT / "examples" / name).read_text())[1]
     command, arguments = parse(call.split())
     assert command == "run" and arguments["budget"] and arguments["max_flip_rate"]
+
+
+def test_the_bundled_rewordings_cover_the_sample_and_find_a_flip():
+    from auditor import audit
+    from tests.counting import Model, rows
+
+    file = Path(__file__).parents[2] / "examples" / "sample-rewordings.jsonl"
+    report = audit(Model(), rows(240), checks="paraphrases", rewordings=file, budget=300)
+    [target] = report.targets
+    assert target.findings and not target.set_aside
+    assert not any("dropped" in note.lower() for note in target.notes)
