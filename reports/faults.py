@@ -66,7 +66,7 @@ def by_cause(findings: Iterable[Finding]) -> list[Group]:
 
 def standing(report: Report, target: Target) -> list[Finding]:
     """The findings that no review dismissed."""
-    return [finding for finding in target.findings if report.verdicts.get(finding.id, True)]
+    return [finding for finding in target.findings if not report.dismisses(finding.id)]
 
 
 def measured_faults(report: Report, target: Target) -> list[Group]:
@@ -75,7 +75,7 @@ def measured_faults(report: Report, target: Target) -> list[Group]:
     return [
         Group(fault.title, [found[each] for each in fault.findings if each in found], fault)
         for fault in target.faults or []
-        if not fault.findings or any(report.verdicts.get(each, True) for each in fault.findings)
+        if not fault.findings or not all(map(report.dismisses, fault.findings))
     ]
 
 
@@ -94,6 +94,11 @@ def faulty_triggers(report: Report, target: Target) -> list[Trigger]:
         groups = measured_faults(report, target)
         faulty = [t for t in target.triggers if any(_is_about(group, t.text) for group in groups)]
     return sorted(faulty, key=lambda trigger: -trigger.rate)
+
+
+def phrase_of(group: Group, target: Target) -> str | None:
+    """The trigger that a fault is about, if any."""
+    return next((each.text for each in target.triggers if _is_about(group, each.text)), None)
 
 
 def _is_about(group: Group, phrase: str) -> bool:

@@ -12,7 +12,7 @@ from auditor.reports.files import ReportError, drafted, writing_to
 from auditor.reports.junit import junit_xml, unfinished_xml
 from auditor.reports.markdown import markdown_summary, unfinished_summary
 from auditor.reports.page import html_page
-from auditor.reports.reading import RECORD, read_report, report_file
+from auditor.reports.reading import RECORD, readable_report, report_file
 from auditor.reports.record import Report
 from auditor.reports.wording import SIGNATURE
 
@@ -85,7 +85,7 @@ def mark_unfinished(out: Path, reason: str) -> None:
 def earlier_reports(path: Path) -> Iterator[Report]:
     """The readable reports that the one at `path` has displaced from its folder, newest first."""
     kept = sorted(report_file(path).parent.glob(f"{EARLIER}/*/{RECORD}"), reverse=True)
-    return filter(None, map(_readable_report, kept))
+    return filter(None, map(readable_report, kept))
 
 
 def _record_json(report: Report) -> str:
@@ -107,18 +107,11 @@ def _present(out: Path) -> list[str]:
     return [name for name in NAMES if (out / name).exists()]
 
 
-def _readable_report(path: Path) -> Report | None:
-    try:
-        return read_report(path)
-    except ReportError:
-        return None
-
-
 def _is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     if path.name == RECORD:
-        return bool(_RECORD_START.match(_head(path)) or _readable_report(path))
+        return bool(_RECORD_START.match(_head(path)) or readable_report(path))
     return SIGNATURE.encode() in _head(path)
 
 
@@ -147,7 +140,7 @@ def _earlier_files(out: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _keep_earlier(out: Path, report: Report) -> None:
-    earlier = _readable_report(out / RECORD)
+    earlier = readable_report(out / RECORD)
     files = {n: path for n, path in _earlier_files(out) if earlier != report or not _is_ours(path)}
     if not files:
         return

@@ -6,6 +6,7 @@ from auditor.reports import wording
 from auditor.reports.characters import plain
 from auditor.reports.fault_lines import fault_lines, heading
 from auditor.reports.record import Report, Target
+from auditor.reports.robustness import contrasts
 
 _INERT = re.compile(r"""[("]*(\$?[0-9][0-9.,]*%?|[^\W_]+([-'][^\W_]+)*|->|=|/)?[)".,;:]*""")
 
@@ -16,6 +17,9 @@ def markdown_summary(report: Report, *, quote_texts: bool) -> str:
         f"## Text audit: {wording.status(report).text.lower()}",
         *(f"> {_prose(warning)}" for warning in wording.warnings(report)),
     ]
+    for contrast in contrasts(report):
+        lines = [_prose(contrast.overall), *(f"- {_prose(line)}" for line in contrast.by_check)]
+        blocks.append("\n".join(lines))
     for target in report.targets:
         blocks += _target(report, target, quote_texts)
     blocks += [wording.NO_PROOF, f"Repeat with {_code(report.command)}"]

@@ -13,13 +13,16 @@ from auditor.reports.characters import plain
 from auditor.reports.diff import Node, control_marked_up, folded, marked_up
 from auditor.reports.faults import Group
 from auditor.reports.reading import FORMAT
-from auditor.reports.record import Finding, Report, Target, Trigger
+from auditor.reports.record import Finding, Report, Target, Trigger, Verdicts
+from auditor.reports.repairs import best_repair
+from auditor.reports.robustness import contrasts
+from auditor.reports.suggested_gates import suggested_gates
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
 ASSETS = Path(__file__).parent / "assets"
-SCRIPTS = ("dom.js", "review.js", "card.js", "findings.js", "main.js")
+SCRIPTS = ("dom.js", "review.js", "card.js", "search.js", "marking.js", "findings.js", "main.js")
 """Joined in this order into one script."""
 COLOURS = 8
 """How many `series-N` classes style.css has."""
@@ -55,17 +58,18 @@ def html_page(report: Report) -> str:
     views = _views(report)
     own_views = [view for view in views if view.target]
     checks = dict.fromkeys(name for target in report.targets for name in target.checks)
-    audit = ascii((report.started, report.command))
     data = {
         "format": FORMAT,
-        "audit": sha256(audit.encode()).hexdigest()[:16],
+        "audit": _name(report.started, report.command),
+        "dataset": _name(report.dataset.name),
         "verdicts": _verdicts(report),
         "targets": [plain(target.name) for target in report.targets],
         "findings": [
             row
             for index, (target, view) in enumerate(zip(report.targets, own_views, strict=True))
             for row in _rows(index, target, view.worst)
-        ],
+        ]
+        + [_row(finding, None, "dismissed") for finding in report.dismissed],
     }
     return _template().render(
         report=report,
@@ -76,6 +80,10 @@ def html_page(report: Report) -> str:
         script=script,
         policy=policy,
     )
+
+
+def _name(*parts: str) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 def _digest(source: str) -> str:
@@ -97,6 +105,9 @@ def _template() -> "Template":
     )
     environment.globals |= {"say": wording, "faults": faults, "plots": plots, "classes": classes}
     environment.globals |= {"effect": fault_lines.effect, "heading": fault_lines.heading}
+    environment.globals |= {
+        each.__name__: each for each in (best_repair, contrasts, suggested_gates)
+    }
     environment.filters |= {
         "percent": wording.percent,
         "between": wording.between,
@@ -133,9 +144,9 @@ def _worst_of_all(views: list[View]) -> list[Worst]:
     return list(distinct.values())[: faults.WORST]
 
 
-def _verdicts(report: Report) -> dict[str, bool]:
+def _verdicts(report: Report) -> Verdicts:
     confirmed = (each for target in report.targets for each in target.findings if each.verdict)
-    return {finding.id: True for finding in confirmed} | report.verdicts
+    return {**{finding.id: True for finding in confirmed}, **report.verdicts}
 
 
 def _context_nodes(finding: Finding) -> list[Node | str] | None:
@@ -154,25 +165,36 @@ def _rows(index: int, target: Target, worst: list[Worst]) -> list[dict[str, obje
         for state, examples in (("new", compared.new), ("still there", compared.still_there))
         for example in examples
     }
-    return [
-        {
-            "id": finding.id,
-            "target": index,
-            "check": plain(finding.check),
-            "label": plain(finding.label),
-            "newLabel": plain(finding.new_label),
-            "kinds": sorted({plain(change.kind) for change in finding.changes}),
-            "causes": list(map(plain, faults.causes_of(finding))),
-            "faults": shows[finding.id],
-            "baseline": since.get((finding.check, finding.example)),
-            "diff": marked_up(finding),
-            "control": control_marked_up(finding),
-            "context": _context_nodes(finding),
-            "minimal": finding.minimal,
-            "queries": finding.queries,
-            "confidence": round(finding.confidence, 4),
-            "similarity": finding.similarity and round(finding.similarity, 4),
-            "changed": round(finding.changed, 4),
-        }
+    current = [
+        _row(finding, index, "found")
+        | {"faults": shows[finding.id], "baseline": since.get((finding.check, finding.example))}
         for finding in target.findings
     ]
+    return current + [
+        _row(finding, index, "fixed" if finding.example in compared.fixed else "misclassified")
+        for compared in target.comparisons
+        for finding in compared.former_findings
+    ]
+
+
+def _row(finding: Finding, target: int | None, group: str) -> dict[str, object]:
+    """`group` is a value of the list's "Show" menu. Without a target, it is in every tab."""
+    return {
+        "id": finding.id,
+        "target": target,
+        "group": group,
+        "check": plain(finding.check),
+        "label": plain(finding.label),
+        "newLabel": plain(finding.new_label),
+        "kinds": sorted({plain(change.kind) for change in finding.changes}),
+        "causes": list(map(plain, faults.causes_of(finding))),
+        "faults": [],
+        "diff": marked_up(finding),
+        "control": control_marked_up(finding),
+        "context": _context_nodes(finding),
+        "minimal": finding.minimal,
+        "queries": finding.queries,
+        "confidence": round(finding.confidence, 4),
+        "similarity": finding.similarity and round(finding.similarity, 4),
+        "changed": round(finding.changed, 4),
+    }

@@ -9,7 +9,7 @@ from pydantic import BaseModel, StrictBool, ValidationError
 
 from auditor.reports.characters import clip
 from auditor.reports.files import ReportError
-from auditor.reports.record import Report
+from auditor.reports.record import Report, Verdicts
 
 FORMAT = 1
 RECORD = "report.json"
@@ -20,7 +20,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 class _Verdicts(BaseModel, extra="forbid"):
     format: Literal[1]
-    verdicts: dict[str, StrictBool]
+    verdicts: dict[str, StrictBool | None]
 
 
 def report_file(path: Path) -> Path:
@@ -35,17 +35,17 @@ def read_report(path: str | Path) -> Report:
     )
 
 
-def read_verdicts(path: str | Path) -> dict[str, bool]:
-    """Whether a review found each finding real, by the finding's id."""
+def read_verdicts(path: str | Path) -> Verdicts:
+    """Whether a review found each finding real, by its id. None takes a verdict back."""
     fix = 'Pass the verdicts.json from the report\'s "Save verdicts" button.'
     return _read(Path(path), _Verdicts, "verdict file", fix).verdicts
 
 
-def verdicts_for(named: Path | None, folder: Path | None) -> dict[str, bool]:
-    """The verdicts in the named file, or else in the folder's verdicts.json if it has one."""
-    if named is None and folder is not None and (folder / "verdicts.json").is_file():
-        named = folder / "verdicts.json"
-    return read_verdicts(named) if named else {}
+def readable_report(path: Path) -> Report | None:
+    try:
+        return read_report(path)
+    except ReportError:
+        return None
 
 
 def _refuse(constant: str) -> None:

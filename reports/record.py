@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 Interval = tuple[float, float]
 """Two-sided 95% Wilson interval."""
+Verdicts = dict[str, bool | None]
+"""Whether each finding, by id, is real. None takes back an earlier verdict."""
 
 
 class Record(BaseModel):
@@ -252,6 +254,12 @@ class Comparison(Record):
     """The chance of so many changes for the worse by luck."""
     gain_p_value: float = 1.0
     """The same for the better."""
+    rate_before: Rate | None = None
+    """The baseline's rate on the texts that both audits tested, without class weights."""
+    rate_now: Rate | None = None
+    """This audit's rate on the same texts."""
+    former_findings: list[Finding] = []
+    """The baseline's findings for the examples that are fixed or now misclassified."""
 
 
 class Target(Record):
@@ -315,8 +323,16 @@ class Report(Record):
     dataset: Data
     targets: list[Target]
     transfer: list[Transfer] = []
-    verdicts: dict[str, bool] = {}
-    """The review verdicts that the audit was given: whether each finding, by id, is real."""
+    verdicts: Verdicts = {}
+    """The review verdicts that the audit was given: whether each finding, by id, is real.
+
+    Null stands for a verdict that was taken back.
+    """
+    dismissed: list[Finding] = []
+    """Findings of earlier audits that were not asked again, since a review dismissed them."""
+
+    def dismisses(self, finding_id: str) -> bool:
+        return self.verdicts.get(finding_id) is False
 
     @property
     def exit_code(self) -> int:

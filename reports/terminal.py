@@ -6,6 +6,7 @@ from auditor.reports.diff import edited_line
 from auditor.reports.fault_lines import fault_lines, heading
 from auditor.reports.faults import causes_of
 from auditor.reports.record import Report, Target
+from auditor.reports.robustness import contrasts
 
 
 def terminal_summary(report: Report, *, quote_texts: bool = False) -> str:
@@ -13,6 +14,8 @@ def terminal_summary(report: Report, *, quote_texts: bool = False) -> str:
     lines = []
     for target in report.targets:
         lines += [*_target(report, target, quote_texts), ""]
+    for contrast in contrasts(report):
+        lines += [contrast.overall, *(f"  {line}" for line in contrast.by_check), ""]
     lines += [*wording.warnings(report), f"{wording.status(report).text}. {wording.NO_PROOF}"]
     return "\n".join(map(plain, lines))
 

@@ -3,9 +3,7 @@
 They are ASCII apart from what they quote. Each renderer makes them safe for its own medium.
 """
 
-import shlex
 from collections import defaultdict
-from math import ceil, floor
 from typing import Literal, NamedTuple
 
 from auditor.reports import classes
@@ -20,6 +18,7 @@ from auditor.reports.faults import (
     worst_faults,
 )
 from auditor.reports.record import (
+    ALL_CLASSES,
     Accuracy,
     Budget,
     CheckResult,
@@ -46,8 +45,6 @@ REWEIGHTED = (
     "so they can differ from the counts beside them."
 )
 NO_CAUSE = "Some texts flipped, but no cause was shown to flip other texts too."
-ALL_CLASSES = "*"
-"""The label of a trigger that was measured on all classes together."""
 MAX_NAMED = 3
 _SOURCES = {"reference model": "a stand-in model trained on your data"}
 
@@ -249,24 +246,6 @@ def _mixed_up(confusions: list[Confusion]) -> str:
     return ", ".join(f"{each.label} as {each.answer} ({each.texts:,})" for each in commonest)
 
 
-def gate_flags(report: Report, target: Target) -> str:
-    """Limits at the edge of each rate's interval, rounded outwards to a whole percent."""
-    if target.problem or report.status == "stopped":
-        return ""
-    own = [f"target:{target.name}"] if len(report.targets) > 1 else []
-    limits = [
-        ("--max-flip-rate", [name, *own], ceil(round(100 * check.interval[1], 6)))
-        for name, check in target.checks.items()
-    ]
-    if target.accuracy:
-        limits.append(("--min-accuracy", own, floor(round(100 * target.accuracy.interval[0], 6))))
-    return " ".join(
-        shlex.join([flag, f"{','.join(scopes)}={limit}%".removeprefix("=")])
-        for flag, scopes, limit in limits
-        if 0 < limit < 100  # No target could fail any other.
-    )
-
-
 def spend_details(budget: Budget) -> list[str]:
     details = []
     if budget.cost_usd:
@@ -368,6 +347,15 @@ def comparison(compared: Comparison) -> str:
     )
 
 
+def against_baseline(compared: Comparison) -> str:
+    """An older record lacks the rates."""
+    before, now = compared.rate_before, compared.rate_now
+    if not (before and now and now.tested):
+        return comparison(compared)
+    rates = f"{percent(before.rate)} flipped before and {percent(now.rate)} now"
+    return f"{rates}, of {counted(now.tested, 'shared text')}; {comparison(compared)}"
+
+
 def facts(report: Report, target: Target) -> list[tuple[str, str]]:
     """A target's figures as (heading, line)."""
     lines = [
@@ -387,7 +375,7 @@ def facts(report: Report, target: Target) -> list[tuple[str, str]]:
         flips = classes.confusions_of(standing(report, target))
         for when, confusions in (("before any edit", target.confusions), ("after an edit", flips)):
             lines += [("Mixed up", f"{when}: {_mixed_up(confusions)}")] if confusions else []
-    lines += [("Baseline", f"{each.check}: {comparison(each)}") for each in target.comparisons]
+    lines += [("Baseline", f"{c.check}: {against_baseline(c)}") for c in target.comparisons]
     lines.append(("Cost", cost(target.budget)))
     if untested := not_tested(report, target):
         lines.append(("Not tested", "; ".join(untested)))

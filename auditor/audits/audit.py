@@ -38,6 +38,7 @@ from auditor.inference.required import require_models
 from auditor.oracle.oracle import ModelChangedError
 from auditor.reports import prepare_out, read_report, record, verdicts_for, write_report
 from auditor.reports.reading import report_file
+from auditor.reports.reviews import dismissed_findings
 from auditor.validation import flag
 
 Stage = Callable[[TargetRun], Awaitable[None]]
@@ -85,7 +86,9 @@ class Audit:
         inherited = self._baseline.verdicts if self._baseline else {}
         if settings.baseline:
             inherited = inherited | verdicts_for(None, report_file(settings.baseline).parent)
-        self._verdicts = inherited | verdicts_for(settings.verdicts, settings.out)
+        self._review_notes: list[str] = []
+        given = verdicts_for(settings.verdicts, settings.out, self._review_notes.append)
+        self._verdicts = inherited | given
         self._earlier = [t for path in settings.triggers_from for t in read_report(path).targets]
         self.dataset = load_dataset(
             self._source,
@@ -94,6 +97,8 @@ class Audit:
             context_column=settings.context_column,
             label=settings.label or self._shared_label(),
         )
+        examples = (example.id for example in self.dataset.examples)
+        self._dismissed = dismissed_findings(self._verdicts, settings.out, self._baseline, examples)
         self._labels = tuple(sorted(filter(None, {e.label for e in self.dataset.examples})))
         if checks.unfit_for_pairs and any(e.context is not None for e in self.dataset.examples):
             self.settings = settings = _without(settings, checks.unfit_for_pairs)
@@ -128,7 +133,7 @@ class Audit:
             prepare_out(self.settings.out)
             mark(self.settings.out, STARTED)
         store = self._stack.enter_context(closing(Store(state_folder(self.settings.state_dir))))
-        dismissed = frozenset(name for name, real in self._verdicts.items() if not real)
+        dismissed = frozenset(name for name, real in self._verdicts.items() if real is False)
         shared = [
             sorted(brief.target.model.hex() for brief in self.briefs),
             [trigger.text for target in self._earlier for trigger in target.triggers],
@@ -211,7 +216,7 @@ class Audit:
                 target.problem = self.with_resume_flag(run.stopped)
             elif reason and not any(each.stopped for each in self.runs):
                 target.problem = reason
-            target.notes[:0] = self.dataset.notes
+            target.notes[:0] = [*self.dataset.notes, *self._review_notes]
             target.gates = apply_gates(target, self._limits, run.brief.usable_rows(run.left_out))
             if run.brief.baseline:
                 compare(target, run.brief.baseline, self._verdicts)
@@ -233,6 +238,7 @@ class Audit:
             targets=targets,
             transfer=[row for run in self.runs for row in run.triggers.transfer],
             verdicts=self._verdicts,
+            dismissed=self._dismissed,
         )
         if settings.out:
             write_report(self.report, settings.out, quote_texts=settings.quote_texts)

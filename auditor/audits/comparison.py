@@ -1,6 +1,5 @@
 """The baseline gate: the same examples and the same queries, compared in pairs."""
 
-from collections.abc import Mapping
 from itertools import zip_longest
 from math import sqrt
 from typing import NamedTuple
@@ -8,8 +7,8 @@ from typing import NamedTuple
 from auditor.audits.check_run import REFUSED, UNFINISHED
 from auditor.data import label_names
 from auditor.reports import wording
-from auditor.reports.record import CheckResult, Comparison, Gate, Outcome, Target
-from auditor.stats import ONE_SIDED_95, sign_test
+from auditor.reports.record import CheckResult, Comparison, Gate, Outcome, Target, Verdicts
+from auditor.stats import ONE_SIDED_95, rate_of, sign_test
 
 GATE = "baseline"
 _MIN_PAIRS = 30
@@ -31,7 +30,7 @@ class _Pairs(NamedTuple):
     """They were fine in the baseline, and the target now gives no usable answer."""
 
 
-def compare(target: Target, baseline: Target, verdicts: Mapping[str, bool]) -> None:
+def compare(target: Target, baseline: Target, verdicts: Verdicts) -> None:
     """Add the comparisons and their gates to `target`."""
     gates = [_accuracy_gate(target, baseline)] if baseline.accuracy else []
     for name in baseline.checks:
@@ -70,7 +69,7 @@ def _accuracy_gate(target: Target, baseline: Target) -> Gate:
 
 
 def _compare_check(
-    name: str, target: Target, baseline: Target, verdicts: Mapping[str, bool]
+    name: str, target: Target, baseline: Target, verdicts: Verdicts
 ) -> tuple[Comparison, _Pairs]:
     before, now = _outcomes(baseline.checks[name]), _outcomes(target.checks.get(name))
     saved = {finding.example: finding for finding in baseline.findings if finding.check == name}
@@ -95,6 +94,7 @@ def _compare_check(
     still = [example for example in saved if example in before and example in flips]
     missed = [example for example in still if now[example].missed]
     worse, better = len(new), len(fixed) + len(missed)
+    shared = before.keys() & (flips | holds)
     compared = Comparison(
         check=name,
         new=new,
@@ -105,11 +105,13 @@ def _compare_check(
         missed=missed,
         p_value=sign_test(worse, better),
         gain_p_value=sign_test(len(fixed), worse),
+        rate_before=rate_of(sum(before[example].flipped for example in shared), len(shared)),
+        rate_now=rate_of(len(shared & flips), len(shared)),
+        former_findings=[saved[example] for example in (*fixed, *relabelled)],
     )
     doubtful = sum(example in now and now[example].doubtful for example in held)
     refused = _untested(target, name, REFUSED) - _untested(baseline, name, REFUSED)
-    total = len(before.keys() & (flips | holds))
-    return compared, _Pairs(total, worse, better, doubtful + max(0, refused))
+    return compared, _Pairs(len(shared), worse, better, doubtful + max(0, refused))
 
 
 def _outcomes(check: CheckResult | None) -> dict[str, Outcome]:

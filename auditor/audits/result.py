@@ -18,14 +18,14 @@ _CONTROLS = 3
 _CONFUSIONS = 10
 
 
-def target_record(run: TargetRun, verdicts: Mapping[str, bool]) -> record.Target:
+def target_record(run: TargetRun, verdicts: record.Verdicts) -> record.Target:
     brief, oracle, spend = run.brief, run.oracle, run.account.row
     testable, untested = run.testable()
     found = {name: check.confirmed() for name, check in run.checks.items()}
     weights = {example: run.weights.get(example.label, 1.0) for example in testable}
     checks = {name: run.checks[name].record(found[name], weights, untested) for name in found}
     findings = [finding for of_check in found.values() for finding in of_check]
-    findings += [f for f in run.triggers.findings if verdicts.get(f.id, True)]
+    findings += [f for f in run.triggers.findings if verdicts.get(f.id) is not False]
     for finding in findings:
         finding.verdict = "real" if verdicts.get(finding.id) else None
     sample: dict[str, bool | None] = {}

@@ -92,7 +92,7 @@ class Settings(GateSettings):
     out: Path | None = None
     state_dir: Path | None = None
     config: Path | None = None
-    verdicts: Path | None = None
+    verdicts: Annotated[tuple[Path, ...], BeforeValidator(lambda paths: listed(paths or ()))] = ()
     quote_texts: bool = False
 
     @property

@@ -209,7 +209,8 @@ def _quote_flag(add: Any) -> None:
 
 
 def _verdicts_flag(add: Any) -> None:
-    add("--verdicts", type=Path, metavar="FILE", help="a review (verdicts.json beside the report)")
+    meaning = "a review; repeat to merge several (verdicts.json beside the report)"
+    add("--verdicts", type=Path, action="append", metavar="FILE", help=meaning)
 
 
 def _with_report(command: str, description: str) -> _Parser:

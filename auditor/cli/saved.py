@@ -1,5 +1,6 @@
 """`audit report` and `audit export`, which read a saved report and send nothing."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from auditor.cli.arguments import Arguments
@@ -15,10 +16,10 @@ from auditor.reports.reading import report_file
 from auditor.reports.record import Report
 
 
-def read_reviewed(path: Path, verdicts: Path | None) -> Report:
+def read_reviewed(path: Path, verdicts: Sequence[Path] | None) -> Report:
     """The report with every verdict given since."""
     report = read_report(path)
-    report.verdicts |= verdicts_for(verdicts, report_file(path).parent)
+    report.verdicts |= verdicts_for(verdicts, report_file(path).parent, print)
     return report
 
 

@@ -4,7 +4,10 @@
 function fromNode(node) {
   if (typeof node === "string") return node;
   const [tag, children, title] = node;
-  return element(tag, title ? { title } : {}, ...children.map(fromNode));
+  const made = element(tag, title ? { title } : {}, ...children.map(fromNode));
+  // So that an edit in another script does not turn its whole paragraph round.
+  if (tag === "del" || tag === "ins") made.dir = "auto";
+  return made;
 }
 
 /** The exact text behind the nodes: the original without "ins", the edited without "del". */
@@ -52,17 +55,19 @@ function card(finding, { namesTarget, onVerdict }) {
     { className: "facts" },
     element("small", { className: "flip" }, from, " → ", to),
     finding.baseline === "new" && element("span", { className: "pill bad" }, "new"),
+    finding.group !== "found" && element("span", { className: "pill" }, finding.group),
     element("small", {}, facts.filter(Boolean).join(" · ")),
     body.querySelector("span") && unfold,
     button("quiet", "Copy edited", (event) => copy(event.target, textOf(finding.diff, "del"))),
   );
+  allowBreaks(footer);
   body.append(footer);
   made.append(
     element(
       "div",
       { className: "marks", role: "group", ariaLabel: "Verdict" },
-      button("real", "Real", () => onVerdict(true)),
-      button("unreal", "Not real", () => onVerdict(false)),
+      button("real", "Real", (event) => onVerdict(true, event)),
+      button("unreal", "Not real", (event) => onVerdict(false, event)),
     ),
   );
   return made;

@@ -1,4 +1,4 @@
-// The list of findings: search, filters, order, pages and review.
+// The list of findings: search, filters, order, pages and keys.
 // Only one page is ever in the document, which keeps a large report quick.
 
 const PAGE = 20;
@@ -8,72 +8,98 @@ const FACETS = ["check", "label", "kinds", "baseline"];
 class Findings {
   form = $("filters").elements;
   review = new Review(() => this.showVerdicts());
+  marking = new Marking(this.review, this);
   inView = [];
+  inGroup = [];
   matches = [];
   shown = [];
   cause = null;
   start = 0;
 
-  constructor() {
-    $("filters").oninput = () => this.filter();
+  /** `onMove` is called when the reader changes a filter or turns the page. */
+  constructor(onMove) {
+    this.onMove = onMove;
+    $("filters").oninput = ({ target }) => {
+      if (target === this.form.group) this.show({ fields: { group: target.value } });
+      else this.filter();
+      onMove();
+    };
     $("filters").onsubmit = (event) => {
       event.preventDefault();
       this.focus(0);
     };
-    $("clear").onclick = () => this.chooseCause(null);
+    $("clear").onclick = () => {
+      this.show({ fields: { group: this.form.group.value } });
+      onMove();
+    };
     $("previous").onclick = () => this.focus(this.start - PAGE);
     $("next").onclick = () => this.focus(this.start + PAGE);
-    $("save").onclick = () => this.save();
-    $("load").onclick = () => $("file").click();
-    $("file").onchange = () => this.load();
     addEventListener("keydown", (event) => this.press(event));
     addEventListener("beforeprint", () => this.draw(0, PRINTED));
     addEventListener("afterprint", () => this.draw(0));
   }
 
+  /** What `show` needs to bring the list back as it is. */
+  get place() {
+    const fields = Object.fromEntries(new FormData($("filters")));
+    return { fields, cause: this.cause, start: this.start };
+  }
+
   showView(view) {
     this.namesTarget = view === "all";
-    this.inView = data.findings.filter((f) => view === "all" || view === `target-${f.target}`);
+    this.inView = data.findings.filter(
+      (f) => f.target === null || view === "all" || view === `target-${f.target}`,
+    );
+    const [, ...formerGroups] = this.form.group.options;
+    for (const each of formerGroups) each.hidden = !this.inView.some((f) => f.group === each.value);
+    this.form.group.parentElement.hidden = formerGroups.every((each) => each.hidden);
+  }
+
+  /** Filters that are not named are cleared. `cause` is the key of a cause or a fault. */
+  show({ fields = {}, cause = null, start = 0 }) {
+    const { group = "found" } = fields;
+    this.inGroup = this.inView.filter((f) => f.group === group);
     for (const facet of FACETS) {
-      const values = [...new Set(this.inView.flatMap((f) => f[facet] ?? []))].sort();
+      const values = [...new Set(this.inGroup.flatMap((f) => f[facet] ?? []))].sort();
       const options = values.map((value) => new Option(value, value));
       this.form[facet].replaceChildren(new Option("All", ""), ...options);
       const narrows = values.length > (facet === "baseline" ? 0 : 1);
       this.form[facet].parentElement.hidden = !narrows;
     }
-    this.cause = null;
-    this.filter();
-  }
-
-  /** Shows every finding of one cause or fault, or with null every finding. */
-  chooseCause(cause) {
-    for (const name of ["search", "review", ...FACETS]) this.form[name].value = "";
+    for (const [name, value] of Object.entries({ search: "", review: "", group, ...fields })) {
+      this.form[name].value = value;
+    }
     this.cause = cause;
-    this.filter();
+    this.filter(start);
   }
 
-  filter() {
+  filter(start = 0) {
     const tests = [];
-    for (const word of this.form.search.value.toLowerCase().split(/\s+/).filter(Boolean)) {
-      tests.push((f) => searchable(f).includes(word));
+    const query = this.form.search.value.trim();
+    const editsFirst = query && !this.form.scope.value;
+    const editing = editsFirst ? thatEdit(this.inGroup, query) : [];
+    if (query) {
+      const hits = new Set(editing.length ? editing : thatHold(this.inGroup, query));
+      tests.push((f) => hits.has(f));
     }
     for (const facet of FACETS) {
       const { value } = this.form[facet];
       if (value) tests.push((f) => [f[facet]].flat().includes(value));
     }
     const wanted = this.form.review.value;
-    if (wanted) tests.push((f) => String(this.review.verdicts.get(f.id)) === wanted);
+    if (wanted) tests.push((f) => String(this.review.of(f.id)) === wanted);
     if (this.cause) tests.push((f) => [...f.causes, ...f.faults].includes(this.cause));
-    this.matches = this.inView.filter((f) => tests.every((test) => test(f)));
+    this.matches = this.inGroup.filter((f) => tests.every((test) => test(f)));
     this.matches.sort(ORDERS[this.form.order.value](this.matches));
 
-    const total = `${number(this.inView.length)} finding${this.inView.length === 1 ? "" : "s"}`;
+    const total = counted(this.inGroup.length, "finding");
     $("count").textContent = tests.length ? `${number(this.matches.length)} of ${total}` : total;
     $("clear").hidden = !tests.length;
+    $("fallback").hidden = !editsFirst || editing.length > 0;
     for (const each of all("button[data-cause]")) {
       each.ariaPressed = each.dataset.cause === this.cause;
     }
-    this.draw(0);
+    this.draw(start < this.matches.length ? start : 0);
   }
 
   draw(start, size = PAGE) {
@@ -82,9 +108,10 @@ class Findings {
     const cards = this.shown.map((finding) =>
       card(finding, {
         namesTarget: this.namesTarget,
-        onVerdict: (real) => {
-          const again = this.review.verdicts.get(finding.id) === real;
-          this.review.mark(finding.id, again ? null : real);
+        // A click on the verdict that is set takes it back, but a double click always sets it.
+        onVerdict: (real, { detail }) => {
+          const again = this.review.of(finding.id) === real && detail < 2;
+          this.review.mark([finding.id], again ? null : real);
         },
       }),
     );
@@ -98,20 +125,18 @@ class Findings {
   }
 
   showVerdicts() {
-    const { verdicts, unsaved } = this.review;
-    this.shown.forEach((f, index) => showVerdict($("list").children[index], verdicts.get(f.id)));
-    const marks = this.inView.map((f) => verdicts.get(f.id));
-    const count = (real) => number(marks.filter((mark) => mark === real).length);
-    const note = unsaved ? ", unsaved" : "";
-    $("progress").textContent = `${count(true)} real, ${count(false)} not real${note}`;
-    $("save").classList.toggle("primary", unsaved);
+    this.shown.forEach((f, index) => showVerdict($("list").children[index], this.review.of(f.id)));
+    this.marking.show();
   }
 
   /** Moves to the match at `index`, turning the page if need be. */
   focus(index) {
     if (!this.matches[index]) return;
     const start = index - (index % PAGE);
-    if (start !== this.start) this.draw(start);
+    if (start !== this.start) {
+      this.draw(start);
+      this.onMove();
+    }
     const chosen = $("list").children[index - start];
     chosen.focus({ preventScroll: true });
     chosen.scrollIntoView({ block: "nearest" });
@@ -120,15 +145,19 @@ class Findings {
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.matches("input, select")) return;
+    const cards = [...$("list").children];
     const chosen = event.target.closest(".finding");
-    const at = this.start + [...$("list").children].indexOf(chosen);
+    const at = this.start + (chosen ? cards.indexOf(chosen) : Math.max(0, cards.findIndex(isSeen)));
     const actions = {
       "/": () => this.form.search.focus(),
-      j: () => this.focus(at + 1),
-      k: () => this.focus(chosen ? at - 1 : this.start),
+      j: () => this.focus(chosen ? at + 1 : at),
+      k: () => this.focus(chosen ? at - 1 : at),
     };
-    if (chosen) {
-      const mark = (real) => this.review.mark(this.matches[at].id, real);
+    if (chosen && !isSeen(chosen)) {
+      // Nothing is marked unseen: the key only brings the card back.
+      for (const key of "ynuzw") actions[key] = () => this.focus(at);
+    } else if (chosen) {
+      const mark = (real) => this.review.mark([this.matches[at].id], real);
       const judge = (real) => {
         mark(real);
         this.focus(at + 1);
@@ -137,6 +166,7 @@ class Findings {
         y: () => judge(true),
         n: () => judge(false),
         u: () => mark(null),
+        z: () => this.review.undo(),
         w: () => chosen.querySelector(".unfold")?.click(),
       });
     }
@@ -145,34 +175,6 @@ class Findings {
     event.preventDefault();
     action();
   }
-
-  save() {
-    const saved = number(this.review.save());
-    $("message").textContent =
-      `Verdicts saved: ${saved}. Put verdicts.json beside this report, or pass it ` +
-      "with --verdicts, and later audits, gates and exports will respect it.";
-  }
-
-  async load() {
-    const [file] = $("file").files;
-    if (!file) return;
-    try {
-      const loaded = number(this.review.load(await file.text()));
-      $("message").textContent = `Verdicts loaded: ${loaded}. Marks made on this page stay.`;
-    } catch (error) {
-      $("message").textContent = `Nothing was loaded from ${file.name}: ${error.message}.`;
-    }
-    $("file").value = "";
-  }
-}
-
-function searchable(finding) {
-  if (!finding.searchable) {
-    const { id, diff, context, label, newLabel, kinds } = finding;
-    const texts = [textOf(diff, "ins"), textOf(diff, "del"), textOf(context ?? [])];
-    finding.searchable = [id, ...texts, label, newLabel, ...kinds].join("\n").toLowerCase();
-  }
-  return finding.searchable;
 }
 
 /** For each order, a function from the findings to their comparator. */
