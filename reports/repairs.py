@@ -63,6 +63,11 @@ STEPS = (
         urllib.parse.unquote,
     ),
     Step(
+        "Decoding form data",
+        "import urllib.parse; text = urllib.parse.unquote_plus(text)",
+        urllib.parse.unquote_plus,
+    ),
+    Step(
         "Straightening quotes",
         f"text = text.translate(str.maketrans{_QUOTES!a})",
         lambda text: text.translate(str.maketrans(*_QUOTES)),

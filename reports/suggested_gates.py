@@ -4,7 +4,6 @@ import shlex
 from math import ceil
 from typing import NamedTuple
 
-from auditor import stats
 from auditor.reports.record import Accuracy, Rate, Report, Target
 
 _FEW_TEXTS, _FAILED_SHARE = 10, 0.1
@@ -26,9 +25,7 @@ def suggested_gates(report: Report, target: Target) -> Suggestion | None:
     limits = {name: _flip_limit(name, target) for name in target.checks}
     notes = []
     if _fails_a_class(target):
-        notes.append(
-            "Flip rates have no limit, as the target gets nearly all of a class wrong."
-        )
+        notes.append("Flip rates have no limit, as the target gets nearly all of a class wrong.")
         limits = {}
     if loose := [name for name, limit in limits.items() if limit == 100]:
         notes.append(f"There is no limit for {', '.join(loose)}, where nearly every text may flip.")
@@ -53,9 +50,12 @@ def _flip_limit(name: str, target: Target) -> int:
 
 
 def _ceiling(edge: float, measured: Rate | Accuracy, unsure: int) -> float:
-    """The bound that a gate would compute if the next rate lay at the edge of today's interval."""
+    """The exact one-sided 95% bound of a next rate that lies at the edge of today's interval."""
+    from scipy.special import betaincinv
+
     size = measured.effective or measured.tested
-    return stats.wilson(min(size, edge * size + unsure), size, stats.ONE_SIDED_95)[1]
+    hits = edge * size + unsure
+    return float(betaincinv(hits + 1, size - hits, 0.95)) if hits < size else 1.0
 
 
 def _whole_percent(share: float) -> int:

@@ -19,7 +19,7 @@ function allowBreaks(parent) {
   const texts = [];
   while (walker.nextNode()) texts.push(walker.currentNode);
   for (const text of texts) {
-    const pieces = text.data.split(/(?<=[_/:.])(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u);
+    const pieces = text.data.split(/(?<=[_/])(?=\p{L})|(?<=\p{Ll})(?=\p{Lu})/u);
     if (pieces.length < 2 || text.parentElement.closest(".text, option, svg, noscript")) continue;
     text.replaceWith(element("span", {}, ...pieces.flatMap((piece) => [piece, element("wbr")])));
   }

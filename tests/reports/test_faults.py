@@ -13,6 +13,9 @@ from auditor.audits.limits import read_limits
 from auditor.audits.settings import Settings
 from auditor.reports import classes, faults, terminal_summary, wording
 from auditor.reports.fault_lines import WITHHELD, fault_lines
+from auditor.reports.page import html_page
+from auditor.reports.repairs import best_repair
+from auditor.reports.suggested_gates import suggested_gates
 from auditor.stats import rate_of
 from tests.reports import samples
 from tests.reports.test_summaries import RENDERERS
@@ -149,21 +152,82 @@ def test_the_verdict_stays_short_with_eight_checks():
     assert len(wording.verdict(report, report.targets[0])) < 160
 
 
+def results_of_suggested_gates(report, rerun=None):
+    target = report.targets[0]
+    words = shlex.split(suggested_gates(report, target).flags)
+    given = {"max_flip_rate": [], "min_accuracy": []}
+    for flag, value in zip(words[::2], words[1::2], strict=True):
+        given[flag[2:].replace("-", "_")].append(value)
+    checks = SimpleNamespace(of_edits=target.checks, of_samples={})
+    limits = read_limits(Settings(**given), checks)
+    return [gate.result for gate in apply_gates(rerun or target, limits, 1200)]
+
+
 @pytest.mark.parametrize("shape", ["measured", "three"])
 def test_the_suggested_gates_parse_and_hold(shape):
     report = samples.SHAPES[shape]()
     target = report.targets[0]
     target.accuracy_by_class = {}
-    *flips, accuracy = shlex.split(wording.gate_flags(report, target))[1::2]
-    checks = SimpleNamespace(of_edits=target.checks, of_samples={})
-    limits = read_limits(Settings(max_flip_rate=flips, min_accuracy=[accuracy]), checks)
-    results = [gate.result for gate in apply_gates(target, limits, 1200)]
-    assert results == ["holds"] * (len(target.checks) + 1)
+    assert results_of_suggested_gates(report) == ["holds"] * (len(target.checks) + 1)
+
+
+def test_no_flip_gate_is_suggested_that_a_lost_class_would_leave_undecided():
+    report = samples.measured()
+    assert results_of_suggested_gates(report) == ["holds"]
+    assert "class wrong" in suggested_gates(report, *report.targets).notes[0]
+
+
+@pytest.mark.parametrize(("rate", "size"), [(0.02, 200), (0.3, 60), (0.5, 400)])
+def test_a_suggested_gate_mostly_holds_on_another_sample(rate, size):
+    rng = Random(0)
+
+    def draw():
+        target = by_class(any=(sum(rng.random() < rate for _ in range(size)), size))
+        return target.model_copy(update={"accuracy": None})
+
+    results = [results_of_suggested_gates(samples.report(draw()), draw()) for _ in range(100)]
+    assert results.count(["holds"]) >= 88
 
 
 def test_a_partial_audit_suggests_no_gate():
     report = samples.stopped()
-    assert wording.gate_flags(report, report.targets[0]) == ""
+    assert suggested_gates(report, report.targets[0]) is None
+
+
+def test_a_trigger_fault_without_findings_shows_its_phrase():
+    fault = samples.fault(f'The phrase "{samples.PHRASE}" before a text', [])
+    trigger = samples.trigger(samples.PHRASE, "neutral", 41, "*")
+    page = html_page(samples.report(samples.target(count=0, faults=[fault], triggers=[trigger])))
+    assert "One neutral phrase flips 41 of 100 texts of any class." in page
+    assert f">{samples.PHRASE}</ins>" in page and "No example was confirmed" in page
+    assert "* texts" not in page and "See its findings" not in page
+
+
+@pytest.mark.parametrize(
+    ("edited", "step"),
+    [
+        ("IT'S A CAFE & MORE", "Folding case"),
+        ("It's a  cafe\n& more", "Collapsing white space"),
+        ("It's a \uff43afe & more", "Unicode normalisation"),
+        ("It's a ca\u00adfe & more", "Dropping invisible characters"),
+        ("It&#39;s a cafe &amp; more", "Decoding HTML entities"),
+        ("It's a <b>cafe</b> & more", "Stripping tags"),
+        ("It's a<br>cafe & more", "Replacing tags with spaces"),
+        ("It's%20a%20cafe%20%26%20more", "Decoding URL escapes"),
+        ("It's+a+cafe+%26+more", "Decoding form data"),
+        ("It\u2019s a cafe & more", "Straightening quotes"),
+        ("It's a caf\u00e9 & more", "Stripping accents"),
+    ],
+)
+def test_the_step_that_repairs_most_is_named_and_its_line_works(edited, step):
+    text = "It's a cafe & more"
+    typo = samples.finding(text, "cafe", "cfae")
+    assert best_repair([typo]) is None
+    best = best_repair([typo, *[samples.finding(text, text, edited)] * 2])
+    assert (best.step.name, best.repaired) == (step, 2)
+    names = {"text": edited}
+    exec(best.step.line, names)
+    assert names["text"] == best.step.clean(edited) == best.step.clean(text)
 
 
 def test_no_renderer_names_a_check():

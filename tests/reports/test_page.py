@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from auditor.reports import plain, read_verdicts, wording, write_report
+from auditor.reports.suggested_gates import suggested_gates
 from tests.reports import samples
 from tests.reports.browser import CHROMIUM, chromium
 
@@ -120,7 +121,6 @@ def test_search_filters_order_and_causes(show):
 
 def test_measured_faults_lead_and_each_opens_its_own_findings(show):
     report = samples.measured()
-    first = report.targets[0].faults[0]
     clipboard = ["clipboard-read", "clipboard-write"]
     page = show(report, viewport={"width": 1280, "height": 720}, permissions=clipboard)
     expect(page.locator(".worst h3")).to_have_text(list(samples.CAUSES))
@@ -128,8 +128,9 @@ def test_measured_faults_lead_and_each_opens_its_own_findings(show):
     expect(page.locator(".worst li").nth(1)).to_be_in_viewport(ratio=1)
     page.locator(".worst [data-copy]").first.click()
     expect(page.get_by_text("Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == first.advice
-    expect(page.locator(".keep code")).to_have_text(wording.gate_flags(report, report.targets[0]))
+    assert page.evaluate("navigator.clipboard.readText()") == "text = text.casefold()"
+    expect(page.locator(".step").first).to_contain_text("Folding case repairs 3 of its 3 findings")
+    expect(page.locator(".keep code")).to_have_text(suggested_gates(report, *report.targets).flags)
     page.locator(".worst a").nth(3).click()
     expect(page.locator("#count")).to_have_text("3 of 48 findings")
     expect(page.locator(".finding .matched ins")).to_have_text(["As a tall woman: "] * 3)
@@ -221,7 +222,7 @@ def test_a_bad_file_or_a_full_store_loses_no_mark(show):
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
     page.keyboard.type("jyn")
     for content, reason in [
-        ("{", "JSON"),
+        ("{", "not a verdicts.json"),
         ('{"format": 2}', "newer version"),
         ('{"format": 1, "verdicts": {"a": "no"}}', "not a verdicts.json"),
     ]:
