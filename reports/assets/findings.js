@@ -152,10 +152,11 @@ class Findings {
       "/": () => this.form.search.focus(),
       j: () => this.focus(chosen ? at + 1 : at),
       k: () => this.focus(chosen ? at - 1 : at),
+      z: () => this.review.undo(),
     };
     if (chosen && !isSeen(chosen)) {
       // Nothing is marked unseen: the key only brings the card back.
-      for (const key of "ynuzw") actions[key] = () => this.focus(at);
+      for (const key of "ynuw") actions[key] = () => this.focus(at);
     } else if (chosen) {
       const mark = (real) => this.review.mark([this.matches[at].id], real);
       const judge = (real) => {
@@ -166,7 +167,6 @@ class Findings {
         y: () => judge(true),
         n: () => judge(false),
         u: () => mark(null),
-        z: () => this.review.undo(),
         w: () => chosen.querySelector(".unfold")?.click(),
       });
     }

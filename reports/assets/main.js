@@ -15,7 +15,7 @@ function show(place) {
 }
 
 function remember() {
-  history.replaceState({ audit: data.audit, view, ...findings?.place }, "");
+  history.replaceState({ audit: data.audit, view, scrollY, ...findings?.place }, "");
 }
 
 /** A link to a section makes an entry with no place, and another audit's place does not fit. */
@@ -25,6 +25,7 @@ function recall() {
 }
 
 addEventListener("popstate", recall);
+addEventListener("beforeunload", remember);
 addEventListener("click", (event) => {
   const control = event.target.closest("[data-show], [data-cause], [data-group], [data-copy]");
   if (!control) return;
@@ -47,5 +48,8 @@ for (const cell of all(".scroll tbody td")) {
   cell.dataset.column = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
 }
 allowBreaks(document.querySelector("main"));
+const left = history.state;
 recall();
 root.classList.add("ready");
+// Firefox restores the position too early, before the list is drawn and other tabs are hidden.
+if (left?.audit === data.audit) scrollTo(0, left.scrollY);

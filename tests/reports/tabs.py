@@ -30,7 +30,8 @@ class Tab:
         )
 
     def expect(self, expression, value):
-        assert until(lambda: self.js(expression), lambda got: got == value) == value
+        last = until(lambda: self.js(expression), lambda got: got == value)
+        assert last == value, f"{last!r:.200} is not {value!r:.200}"
 
     def expect_text(self, selector, text):
         self.expect(f"document.querySelector({json.dumps(selector)})?.textContent", text)
@@ -146,3 +147,4 @@ def firefox(downloads):
                 tab.send("", "DELETE")
         finally:
             driver.terminate()
+            driver.wait()

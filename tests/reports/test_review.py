@@ -202,7 +202,8 @@ def test_a_reload_and_the_back_button_keep_the_tab_the_filters_and_the_place(tab
     tab.select("[name=order]", "queries")
     tab.click("#next")
     tab.js("document.querySelector('.finding:nth-child(9)').scrollIntoView()")
-    place = """[Math.round(scrollY / 20), ...["#tabs [aria-current=true]", "#count", "#page", "#list"]
+    place = """[Math.round(scrollY / 20),
+        ...["#tabs [aria-current=true]", "#count", "#page", "#list"]
         .map((selector) => document.querySelector(selector).textContent)]"""
     before = tab.js(place)
     assert before[1] == "fasttext:reviews.bin" and before[3].startswith("21 to")
