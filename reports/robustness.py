@@ -88,7 +88,7 @@ def _rates(trials: list[_Trial], one: Target, other: Target) -> str:
 def _caveat(winner: Target, loser: Target) -> str:
     """What a lower flip rate may have been bought with."""
     caveats = []
-    ours, theirs = (each.accuracy and each.accuracy.rate for each in (winner, loser))
+    ours, theirs = (each.accuracy.rate if each.accuracy else None for each in (winner, loser))
     if ours is None or theirs is None:
         caveats.append("its accuracy is unknown")
     elif ours < theirs:
