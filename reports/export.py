@@ -24,25 +24,34 @@ def export_findings(report: Report, path: str | Path) -> int:
     Findings that a review dismissed are left out. An existing file is replaced only if it
     holds nothing but an earlier export.
     """
-    path = Path(path)
-    if path.suffix.lower() not in _SUFFIXES:
-        raise ReportError(f"Cannot tell the format of {path}. End its name in .jsonl or .csv.")
-    as_csv = path.suffix.lower() == ".csv"
     rows: dict[tuple[str, str | None], Row] = {}
     for target in report.targets:
         for finding in standing(report, target):
             rows.setdefault((finding.edited, finding.context), _row(finding, target))
-    columns = ["text", "label", "check", "finding"]
-    if any(context is not None for _, context in rows):
-        columns.insert(0, "context")
-    text = (_csv if as_csv else _json_lines)(list(rows.values()), columns)
+    write_rows(list(rows.values()), Path(path), "finding")
+    return len(rows)
+
+
+def check_replaceable(path: Path, source: str) -> None:
+    """A file of ours is told from other data by its `source` column, which every row fills."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise ReportError(f"Cannot tell the format of {path}. End its name in .jsonl or .csv.")
     with writing_to(path):
-        if path.exists() and not _is_export(path, as_csv):
+        if path.exists() and not _is_ours(path, source):
             raise ReportError(f"{path} exists and holds other data. Pass another --out.")
+
+
+def write_rows(rows: list[Row], path: Path, source: str) -> None:
+    """`source` names the last column, which says why each row was made."""
+    check_replaceable(path, source)
+    columns = ["text", "label", "check", source]
+    if any(row["context"] is not None for row in rows):
+        columns.insert(0, "context")
+    text = (_csv if path.suffix.lower() == ".csv" else _json_lines)(rows, columns)
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with drafted(path, text) as draft:
             draft.replace(path)
-    return len(rows)
 
 
 def _row(finding: Finding, target: Target) -> Row:
@@ -80,13 +89,13 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def _is_export(path: Path, as_csv: bool) -> bool:
+def _is_ours(path: Path, source: str) -> bool:
     try:
         with path.open(encoding="utf-8", newline="") as file:
-            if as_csv:
+            if path.suffix.lower() == ".csv":
                 table = csv.DictReader(file)
-                ours = "finding" in (table.fieldnames or ["finding"])
-                return ours and all(row["finding"] for row in table)
-            return all(json.loads(line)["finding"] for line in file)
+                ours = source in (table.fieldnames or [source])
+                return ours and all(row[source] for row in table)
+            return all(json.loads(line)[source] for line in file)
     except (ValueError, KeyError, TypeError, csv.Error):
         return False

@@ -56,7 +56,7 @@ def adopt_method(settings: Settings, baseline: Report) -> Settings:
     listed = unset.get("checks")
     checks = listed if isinstance(listed, list) else str(listed).replace(" ", "").split(",")
     for check in (part.strip() for names in checks for part in names.split(",")):
-        if check.startswith(PYTHON) and not _in_working_folder(check):
+        if check.startswith(PYTHON) and not in_working_folder(check):
             raise InputError(
                 f"The baseline ran the check {check}, whose code is not in the working folder. "
                 f"To run it again, name all its checks: --checks {','.join(checks)}"
@@ -65,7 +65,7 @@ def adopt_method(settings: Settings, baseline: Report) -> Settings:
     return settings.model_copy(update={name: getattr(adopted, name) for name in unset})
 
 
-def _in_working_folder(check: str) -> bool:
+def in_working_folder(check: str) -> bool:
     """A report is data, so it may make the audit call the project's own code and no other."""
     module, _, attribute = check.removeprefix(PYTHON).rpartition(":")
     file = Path(module if module.endswith(".py") else f"{module.replace('.', '/')}.py").resolve()
