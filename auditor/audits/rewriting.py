@@ -24,7 +24,8 @@ from auditor.reports.record import Report
 from auditor.validation import validated
 
 _KEPT_TEXTS = 512
-_FRESH_SHARE = 0.5
+_FRESH_SHARES = {"typos": 0.25, "context": 0.5}
+"""Each fresh misspelling is a new word to a model that counts words, and too many dilute it."""
 _HOPELESS = 50
 
 
@@ -94,7 +95,8 @@ class Rewriter:
         if aim.phrase:
             yield trigger_edit(aim.phrase, passage, row.context is not None, random)
             return
-        edits, fresh = self._space(aim.check, row.text).edits, random.random() < _FRESH_SHARE
+        edits = self._space(aim.check, row.text).edits
+        fresh = random.random() < _FRESH_SHARES.get(aim.check, 0)
         misses = self._misses[aim]
         likely = [edit for edit in edits if misses[edit.kind, edit.term] < _HOPELESS]
         for edit in random.sample(likely, len(likely)):
