@@ -47,7 +47,7 @@ def main() -> None:
     if not report.exists():  # The same for both kinds of run.
         audit(folder / "before.joblib", held, 0, checks, 3000 if name == "transformer" else 12000)
     first = read_report(report)
-    command("augment", report, "--dataset", train, "--out", more)
+    command("augment", report, "--dataset", train, "--out", more, *["--rows", 60000] * alone)
     faults = first.targets[0].faults or []
     steps = [s for s in (*CLEANING, WINDOWS) if not alone and any(s in f.advice for f in faults)]
     after = fit(name, [train, more], steps, folder / "after.joblib")

@@ -24,7 +24,7 @@ from auditor.reports.record import Report
 from auditor.validation import validated
 
 _KEPT_TEXTS = 512
-_FRESH_SHARES = {"typos": 0.25, "context": 0.5}
+_FRESH_SHARES = {"typos": 0.1, "context": 0.5}
 """Each fresh misspelling is a new word to a model that counts words, and too many dilute it."""
 _HOPELESS = 50
 

@@ -1,6 +1,7 @@
 """Edits like a check's own that no audit offers, so that a model learns more than those few."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from random import Random
 from string import ascii_lowercase, digits
@@ -10,7 +11,7 @@ from auditor.checks.triggers.vocabulary import asset_lines
 from auditor.edits import Edit
 from auditor.languages.passage import Passage
 
-_SLIPS = {
+_SLIPS: dict[str, Callable[[str, str, str, Random], str]] = {
     "double": lambda head, key, tail, random: head + 2 * key + tail,
     "swap": lambda head, key, tail, random: head + tail[:1] + key + tail[1:],
     "drop": lambda head, key, tail, random: head + tail,

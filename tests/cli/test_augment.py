@@ -81,7 +81,9 @@ def test_audited_texts_are_left_out():
 def test_some_misspellings_are_ones_that_no_audit_offers():
     words = {word for row in ROWS for word in row.text.lower().rstrip(".").split()}
     offered = {part for word in words for slip, _ in slips(word) for part in slip.split()}
-    written = {word for text in texts(report_of(TYPOS)) for word in text.lower()[:-1].split()}
+    written = {
+        word for text in texts(report_of(TYPOS), rows=600) for word in text.lower()[:-1].split()
+    }
     unknown = {word for word in written - words - offered if len(word) < 9}
     assert len(unknown) > 20 and len(written & offered) > 20
 
