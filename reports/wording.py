@@ -29,6 +29,7 @@ from auditor.reports.record import (
     Report,
     Target,
     Trigger,
+    Writer,
 )
 
 SIGNATURE = "Written by text-auditor"
@@ -356,12 +357,31 @@ def against_baseline(compared: Comparison) -> str:
     return f"{rates}, of {counted(now.tested, 'shared text')}; {comparison(compared)}"
 
 
+def by_language(report: Report, target: Target) -> list[str]:
+    """Each language's flip rates, where the data has several."""
+    lines = []
+    for code in report.dataset.languages if len(report.dataset.languages) > 1 else ():
+        rates = [
+            f"{name} {percent(own.rate)} of {own.tested:,}"
+            for name, check in target.checks.items()
+            if (own := check.by_language.get(code))
+        ]
+        lines.append(f"{code}: {', '.join(rates) or 'nothing tested'}")
+    return lines
+
+
+def writer_cost(writer: Writer) -> str:
+    sent = f"{counted(writer.budget.sent, 'request')} sent to {writer.name} ({writer.model})"
+    return ", ".join([sent, *spend_details(writer.budget)])
+
+
 def facts(report: Report, target: Target) -> list[tuple[str, str]]:
     """A target's figures as (heading, line)."""
     lines = [
         (check_title(name), rate(check) + (f", {effort(check)}" if check.tested else ""))
         for name, check in target.checks.items()
     ]
+    lines += [("Language", line) for line in by_language(report, target)]
     if best := best_neutral(report, target):
         control = f"random words {percent(best.control_rate)}"
         phrase = f"best neutral phrase, before {texts_of(best.label)}"
@@ -377,6 +397,7 @@ def facts(report: Report, target: Target) -> list[tuple[str, str]]:
             lines += [("Mixed up", f"{when}: {_mixed_up(confusions)}")] if confusions else []
     lines += [("Baseline", f"{c.check}: {against_baseline(c)}") for c in target.comparisons]
     lines.append(("Cost", cost(target.budget)))
+    lines += [("Writer", writer_cost(report.writer))] if report.writer else []
     if untested := not_tested(report, target):
         lines.append(("Not tested", "; ".join(untested)))
     if (more := len(measured_faults(report, target)) - WORST) > 0:

@@ -38,7 +38,7 @@ def dismissed_changes(report: Report) -> frozenset[tuple[str, str]]:
     """Old and new words, in lower case, that are found only in findings which are not real."""
     changes: dict[bool, set[tuple[str, str]]] = {True: set(), False: set()}
     for finding in (finding for target in report.targets for finding in target.findings):
-        changes[report.verdicts.get(finding.id, True)].update(map(_spelt, finding.changes))
+        changes[not report.dismisses(finding.id)].update(map(_spelt, finding.changes))
     return frozenset(changes[False] - changes[True])
 
 

@@ -98,7 +98,7 @@ _FAMILIES = {
         (
             "padding",
             "Harmless padding",
-            "Classify a long text in overlapping windows and combine their answers, so that no "
+            "Classify a long text in overlapping windows and take the surest answer, so that no "
             "part is cut off or averaged away.",
         ),
     ]

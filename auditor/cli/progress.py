@@ -116,7 +116,7 @@ async def _show(audit: Audit) -> None:
     ) as progress:
         bars = [
             progress.add_task(plain(brief.facts.name[-30:]), total=None, state="starting")
-            for brief in audit.briefs
+            for brief in audit.inputs.briefs
         ]
         while True:
             for bar, run in zip(bars, audit.runs, strict=False):

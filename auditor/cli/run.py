@@ -23,14 +23,14 @@ def run(arguments: Arguments) -> int:
             raise
     if audit.report is None:
         return 0
-    print(terminal_summary(audit.report, quote_texts=may_quote(audit.settings)))
+    print(terminal_summary(audit.report, quote_texts=may_quote(audit.inputs.settings)))
     print(plain(f"Report: {Path(arguments['out']) / 'index.html'}"))
     return audit.report.exit_code
 
 
 async def announce_and_run(audit: Audit, *, dry_run: bool) -> None:
     async with audit:
-        announce(audit.briefs, dry_run=dry_run)
+        announce(audit.inputs.briefs, dry_run=dry_run)
         if not dry_run:
             async with showing_progress(audit):
                 await audit.run()
