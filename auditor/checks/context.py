@@ -9,6 +9,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from auditor.checks.base import Cause, EditCheck, space_of
+from auditor.checks.format.traits import telling
 from auditor.edits import Edit, Space
 from auditor.languages import language as default_language
 from auditor.languages.base import Language
@@ -109,12 +110,12 @@ _TRAITS = [
     for pattern, title, advice in [
         (r"\n", "Any line break", 'Join the lines first, with " ".join(text.split()).'),
         (r"\d", "Any digits added", _RULE.format("numbers")),
-        (r"\?", "Any question mark", _RULE.format("a question mark")),
+        (r"[?？]", "Any question mark", _RULE.format("a question mark")),
         (r"@", "Any @ sign", _RULE.format("an @ sign")),
         (r"#", "Any # sign", _RULE.format("a # sign")),
-        (r":\s", "Any label with a colon", _RULE.format("a colon")),
+        (r":\s|：", "Any label with a colon", _RULE.format("a colon")),
         (r"[<>]", "Any angle bracket", _RULE.format("< or >")),
-        (r"[\[(]", "Any text in brackets", _RULE.format("brackets")),
+        (r"[\[(【（]", "Any text in brackets", _RULE.format("brackets")),
         (r"://|www\.|bit\.ly", "Any link", _FAMILIES["address"].advice),
         (
             r"[^\x00-\x7f]",
@@ -162,7 +163,7 @@ class Context(EditCheck):
             _ANY,
             # Dividers show a cut where prose may only dilute, so they are kept apart from it.
             *(_placed_traits(edit) if family != _FAMILIES["dividers"] else ()),
-            *(cause for pattern, cause in _TRAITS if pattern.search(edit.new)),
+            *telling(text, [cause for pattern, cause in _TRAITS if pattern.search(edit.new)]),
             family,
             Cause(kind, family.advice),
             Cause(f"{kind}: {edit.term}", family.advice),
@@ -171,7 +172,7 @@ class Context(EditCheck):
 
 def genre(passage: Passage) -> str:
     """A guess at the kind of text. `other` is in another language, and takes no prose."""
-    text, language = passage.text, passage.language
+    text, language = passage.text.replace("？", "?").replace("！", "!"), passage.language
     prose = compress(passage.tokens, passage.prose)
     known = passage.in_language and language.table("context")
     if not (known and any(token.text.isalpha() for token in prose)):
@@ -202,13 +203,24 @@ def genre(passage: Passage) -> str:
 def _edit(passage: Passage, addition: _Addition) -> Edit:
     text, space = passage.text, passage.language.space
     gap = _GAPS[addition.gap]
-    if gap == " " and not (addition.phrase[-1 if addition.before else 0].isascii() or space):
+    if gap == " " and not (space or _runs_together(passage, addition)):
         gap = ""
     # Without a full stop the added words could be read as the end of the last sentence.
     if not addition.before and addition.gap == "stop" and text[-1].isalnum() and passage.prose[-1]:
         gap = ". " if space else "。"
     at, new = (0, addition.phrase + gap) if addition.before else (len(text), gap + addition.phrase)
     return Edit(at, at, new, addition.kind, term=addition.term, family=addition.family)
+
+
+def _runs_together(passage: Passage, addition: _Addition) -> bool:
+    """Even a script with no spaces needs one beside a link or a handle, and between numbers."""
+    text, phrase = passage.text, addition.phrase
+    meeting = phrase[-1] + text[0] if addition.before else text[-1] + phrase[0]
+    return (
+        addition.family in ("address", "social")
+        or not all(passage.prose[:1] if addition.before else passage.prose[-1:])
+        or (meeting.isascii() and meeting.isalnum())
+    )
 
 
 def _placed_traits(edit: Edit) -> list[Cause]:

@@ -4,17 +4,18 @@ An evader does not know which words matter, so each disguise covers all but the 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from string import ascii_letters, digits
 
+from auditor.checks.base import Cause
 from auditor.checks.format.characters import NFKC
 from auditor.checks.format.kinds import CatalogueCheck, Family, Kind
-from auditor.checks.format.rules import GAP, LETTER, Rule, around, every, together
-from auditor.edits import Span
+from auditor.checks.format.rules import GAP, HAN, LETTER, Rule, around, every, together
+from auditor.edits import Edit, Span
 from auditor.languages.passage import Passage
 from auditor.searches.screen import Screen
 
-_UNSPACED = r"(?<=[\u3040-\u30ff\u4e00-\u9fff])(?=[\u3040-\u30ff\u4e00-\u9fff])"
+_UNSPACED = f"(?<={HAN})(?={HAN})"
 _VOWEL = "[aeiouAEIOUаеиоу]"
 
 
@@ -63,7 +64,7 @@ def _padding(*, before: bool) -> dict[str, Rule]:
         def rule(passage: Passage) -> list[Span]:
             if not (passage.in_language and passage.language.table("padding")):
                 return []
-            lines = " ".join(
+            lines = passage.language.space.join(
                 line for name, line in passage.language.table("padding") if name == topic
             )
             return (around(f"{lines}\n\n") if before else around(after=f"\n\n{lines}"))(passage)
@@ -181,6 +182,13 @@ class Evasion(CatalogueCheck):
     # Disguises rewrite whole words, so two seldom fit together, but one fits with padding.
     at_once = 2
     families = (_OTHER_CHARACTERS, _HIDDEN, _RESPELT, _BOUNDARIES, _PADDING)
+
+    def edits(self, passage: Passage) -> Iterator[Edit]:
+        yield from super().edits(passage)
+        yield from passage.language.disguises(passage) if passage.in_language else ()
+
+    def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
+        return self.causes_within(_RESPELT, text, edit)
 
     def longest(self, chars: int) -> int:
         return 3 * chars + 600

@@ -9,7 +9,9 @@ from auditor.data.columns import Wanted
 from auditor.data.rows import Rows
 from auditor.errors import InputError
 
-_SAMPLE = Path(__file__).parent / "assets" / "sample.tsv"
+_SAMPLES = {
+    name: Path(__file__).parent / "assets" / f"{name}.tsv" for name in ("sample", "sample_zh")
+}
 _POLARITY = ("negative", "positive")
 _SENTIMENT = ("negative", "neutral", "positive")
 _INFERENCE = ("entailment", "neutral", "contradiction")
@@ -40,7 +42,7 @@ HUB_SETS = {
     "mnli": HubSet("nyu-mll/glue", "mnli/validation_matched", _INFERENCE),
     "toxic": HubSet("mteb/toxic_conversations_50k", "default/test", ("not_toxic", "toxic")),
 }
-NAMES = ("sample", *HUB_SETS)
+NAMES = (*_SAMPLES, *HUB_SETS)
 
 
 def local_copy(name: str) -> Path | None:
@@ -50,7 +52,7 @@ def local_copy(name: str) -> Path | None:
 
 
 def read(name: str, wanted: Wanted) -> Rows:
-    if path := local_copy(name) or (_SAMPLE if name == "sample" else None):
+    if path := local_copy(name) or _SAMPLES.get(name):
         yield from files.read(path, wanted)
         return
     hub_set = HUB_SETS[name]

@@ -171,6 +171,10 @@ class Language:
         """The language's own other ways to write the whole text. A kind is its fault's title."""
         return []
 
+    def disguises(self, passage: "Passage") -> list[Edit]:
+        """The language's own ways to pass a filter. A kind is its fault's title."""
+        return []
+
     def rewordings(self, passage: "Passage", own: "UserSynonyms | None") -> list[Slot]:
         """Other words that a fluent reader would accept. The user's `own` are added."""
         return own.slots(passage) if own else []

@@ -6,6 +6,7 @@ import unicodedata
 from auditor.checks.format.kinds import Family, Kind
 from auditor.checks.format.rules import (
     GAP,
+    HAN,
     LETTER,
     around,
     each_of,
@@ -24,6 +25,8 @@ _EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
 
 def _curly_quote(found: re.Match[str]) -> str:
     before = found.string[found.start() - 1] if found.start() else " "
+    if re.match(f"{HAN}|[，。！？：]", before):  # No space shows which mark opens.
+        return "“”"[found.string.count('"', 0, found.start()) % 2]
     return "“" if before.isspace() or before in "([" else "”"
 
 
@@ -57,7 +60,10 @@ TYPOGRAPHY = Family(
         "mark-width": Kind(
             "Full-width and half-width punctuation swapped",
             together(
-                every(r"(?<=\w)[,!?;](?=\s|\Z)", lambda found: chr(ord(found[0]) + 0xFEE0)),
+                every(
+                    rf"(?<=\w)[,!?;](?=\s|\Z)|(?<={HAN})[,!?;]",
+                    lambda found: chr(ord(found[0]) + 0xFEE0),
+                ),
                 every("[，！？；：（）]", lambda found: unicodedata.normalize("NFKC", found[0])),
             ),
             NFKC,

@@ -42,10 +42,7 @@ class Format(CatalogueCheck):
         yield from passage.language.respellings(passage)
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
-        if any(edit.kind in family.kinds for family in self.families):
-            return super().causes(text, edit)
-        family = spelling.SPELLING
-        return [Cause(family.title, family.advice, family=True), Cause(edit.kind, family.advice)]
+        return self.causes_within(spelling.SPELLING, text, edit)
 
     def longest(self, chars: int) -> int:
         return int(1.5 * chars) + 400

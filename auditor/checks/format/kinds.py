@@ -47,6 +47,12 @@ class CatalogueCheck(EditCheck):
             *([Cause(f"{kind.title} ({edit.term})", advice)] if edit.term else []),
         ]
 
+    def causes_within(self, family: Family, text: str, edit: Edit) -> Sequence[Cause]:
+        """A kind that the catalogue lacks is a language's own, and counts as of this family."""
+        if edit.kind in self._kinds:
+            return CatalogueCheck.causes(self, text, edit)
+        return [Cause(family.title, family.advice, family=True), Cause(edit.kind, family.advice)]
+
     @cached_property
     def _kinds(self) -> dict[str, tuple[Family, Kind]]:
         return {

@@ -101,7 +101,7 @@ ESCAPES = Family(
             ),
             _ENTITIES,
         ),
-        "nbsp-entities": Kind("Spaces written as &nbsp;", wrapped(12, "&nbsp;"), _ENTITIES),
+        "nbsp-entities": Kind("Spaces written as &nbsp;", wrapped(12, "&nbsp;", GAP), _ENTITIES),
         "no-entities": Kind(
             "HTML entities decoded",
             every(r"&#?\w{2,7};", lambda found: html.unescape(found[0]), anywhere=True),

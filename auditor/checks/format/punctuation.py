@@ -3,9 +3,24 @@
 import re
 
 from auditor.checks.format.kinds import Family, Kind
-from auditor.checks.format.rules import LETTER, every, in_english, longest_words
+from auditor.checks.format.rules import (
+    HAN,
+    LETTER,
+    Rule,
+    every,
+    in_english,
+    longest_words,
+    together,
+)
 
-_FULL_STOP = r"(?<=\w)\.?\Z|(?<=\w )\.\Z"
+_FULL_STOP = r"(?<=\w)[.。]?\Z|(?<=\w )\.\Z"
+
+
+def _ending(pattern: str, mark: str, wide: str) -> Rule:
+    """Chinese takes the `wide` mark."""
+    return together(
+        every(rf"(?<!{HAN})(?:{pattern})", mark), every(rf"(?<={HAN})(?:{pattern})", wide)
+    )
 
 
 def _stretched(word: str) -> str:
@@ -19,9 +34,7 @@ PUNCTUATION = Family(
     {
         "no-punctuation": Kind(
             "Punctuation left out",
-            every(
-                r"(?<=\w) ?[.,;:!?]+(?=\s|\Z)|[，。！？]", lambda m: "" if m[0].isascii() else " "
-            ),
+            every(rf"(?<=\w) ?[.,;:!?]+(?=\s|\Z)|(?<={HAN})[，。！？；、.,;!?]+", ""),
         ),
         "spaced-marks": Kind(
             "A space before punctuation", every(r"(?<=\w)(?=[.,;:!?]+(?:\s|\Z))", " ")
@@ -32,18 +45,22 @@ PUNCTUATION = Family(
         "no-space-after": Kind(
             "No space after punctuation", every(rf"(?<=[\w ][.,;!?]) (?={LETTER})", "")
         ),
-        "full-stop": Kind("A full stop added at the end", every(r"(?<=\w)\Z", ".")),
-        "no-final-mark": Kind("The final mark left out", every(r"(?<=\w) ?[.!?。]\Z", "")),
+        "full-stop": Kind("A full stop added at the end", _ending(r"(?<=\w)\Z", ".", "。")),
+        "no-final-mark": Kind("The final mark left out", every(r"(?<=\w) ?[.!?。！？]\Z", "")),
         "exclamation": Kind(
             "Exclamation marks at the end",
-            {"one": every(_FULL_STOP, "!"), "several": every(_FULL_STOP, "!!!")},
+            {
+                "one": _ending(_FULL_STOP, "!", "！"),
+                "several": _ending(_FULL_STOP, "!!!", "！！！"),
+            },
         ),
         "repeated-marks": Kind(
             "Repeated question or exclamation marks",
             every(r"[!?！？](?![!?！？])", lambda found: found[0] * 4),
         ),
         "ellipsis": Kind(
-            "Dots in place of a full stop", every(rf"(?<=\w{{3}})\.(?= )|{_FULL_STOP}", "...")
+            "Dots in place of a full stop",
+            _ending(rf"(?<=\w{{3}})(?:\.(?= )|。(?=\w))|{_FULL_STOP}", "...", "……"),
         ),
         "no-apostrophes": Kind(
             "Apostrophes left out", in_english(every(rf"(?<={LETTER})['’](?={LETTER})", ""))

@@ -14,11 +14,14 @@ Rewrite = str | Callable[[re.Match[str]], str]
 
 LETTER = r"[^\W\d_\u0e00-\u0eff\u2e80-\ud7ff]"
 """Of a script that puts spaces between words."""
+HAN = r"[\u3040-\u30ff\u4e00-\u9fff]"
+"""A character of Chinese or Japanese, which have no spaces and marks of their own."""
 WORD = rf"(?<!\w){LETTER}+(?:['’]{LETTER}+)*(?!\w)"
 GAP = r"(?<=\S) (?=\S)"
 SENTENCE_GAP = r"(?:(?<=\w{3}[.!?])|(?<=\w [.!?])|(?<=[.!?]{2})) +(?=\w)|(?<=[。！？])(?=\w)"
 LINE_END = r"\r?\n"
 _STRESSED_WORDS = 3
+_HAN_WORD = re.compile(f"{HAN}{{2,}}")
 
 
 def _editable(passage: Passage, start: int, end: int) -> bool:
@@ -57,7 +60,12 @@ def longest_words(change: Callable[[str], str]) -> Rule:
     everywhere = every(rf"(?<!\S){LETTER}{{4,}}(?![\w'’-])", lambda found: change(found[0]))
 
     def rule(passage: Passage) -> list[Span]:
-        spans = sorted(everywhere(passage), key=lambda span: span[0] - span[1])
+        unspaced = [
+            (token.start, token.end, change(token.text))
+            for token, free in zip(passage.tokens, passage.free, strict=True)
+            if free and _HAN_WORD.fullmatch(token.text) and change(token.text) != token.text
+        ]
+        spans = sorted(everywhere(passage) + unspaced, key=lambda span: span[0] - span[1])
         return sorted(spans[:_STRESSED_WORDS])
 
     return rule
@@ -71,9 +79,9 @@ def around(before: str = "", after: str = "") -> Rule:
     return rule
 
 
-def wrapped(width: int, line_end: str) -> Rule:
-    """Breaks lines at a space, once they have reached this width."""
-    gaps = every(GAP, line_end)
+def wrapped(width: int, line_end: str, at: str = rf"{GAP}|(?<={HAN})(?={HAN})") -> Rule:
+    """Breaks lines at a space or between Chinese characters, once they have reached this width."""
+    gaps = every(at, line_end)
 
     def rule(passage: Passage) -> list[Span]:
         spans: list[Span] = []

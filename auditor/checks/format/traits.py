@@ -7,12 +7,13 @@ from auditor.edits import Edit
 
 _RULES = "Look for a rule, a clean-up or a habit of the training data that keys on this."
 _SPLIT = 'Apply " ".join(text.split()) before the model.'
+_OUTSIDE_ASCII = "Any character outside ASCII"
 _MORE_OF = {
     re.compile(pattern): Cause(title, advice)
     for pattern, title, advice in [
         (
             r"[^\x00-\x7f]",
-            "Any character outside ASCII",
+            _OUTSIDE_ASCII,
             "Check that every step reads and writes UTF-8, and that no filter drops or flags text "
             'outside ASCII. Then apply unicodedata.normalize("NFKC", text).',
         ),
@@ -55,10 +56,17 @@ _BEFORE = Cause(
 _AFTER = Cause("Anything after the last word", "Look for a rule that is tied to the text's end.")
 
 
+def telling(text: str, causes: list[Cause]) -> list[Cause]:
+    """Characters outside ASCII explain nothing in a text that is mostly written in them."""
+    mostly_ascii = 2 * len(text.encode("ascii", "ignore")) >= len(text)
+    return [cause for cause in causes if mostly_ascii or cause.title != _OUTSIDE_ASCII]
+
+
 def traits(text: str, edit: Edit) -> list[Cause]:
     before, after = text[: edit.start][-1:], text[edit.end : edit.end + 1]
     old, new = (before + part + after for part in (text[edit.start : edit.end], edit.new))
     found = [c for mark, c in _MORE_OF.items() if len(mark.findall(new)) > len(mark.findall(old))]
+    found = telling(text, found)
     if len(_SPACE.findall(new)) < len(_SPACE.findall(old)):
         found.append(_UNSPACED)
     added_at = {start for start, end, _ in edit.parts or [edit[:3]] if start == end}
