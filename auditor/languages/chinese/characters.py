@@ -12,6 +12,8 @@ from auditor.languages.chinese.scripts import HAN
 from auditor.languages.chinese.words import FIXED, listed
 
 _EVERYDAY_CHARACTERS = 2000
+_TWO_READINGS = frozenset("藏长行重乐调传朝曾率折都还会便参弹觉校着恶省")
+"""In a wrong word, a reader cannot tell how these sound."""
 _MERGED = re.compile(r"(?<=^[zcs])h|(?<=[ei]n)g")
 """What many speakers do not tell apart: zh, ch and sh from z, c and s, and -ng from -n."""
 
@@ -64,6 +66,6 @@ def _sounds(language: Language) -> dict[str, list[str]]:
     """The characters that sound alike, led by those that are part of the most words."""
     alike: dict[str, list[str]] = {}
     for character, _ in Counter("".join(language.frequencies)).most_common(_EVERYDAY_CHARACTERS):
-        if HAN.match(character):
+        if HAN.match(character) and character not in _TWO_READINGS:
             alike.setdefault(_MERGED.sub("", syllables(character)[0]), []).append(character)
     return alike

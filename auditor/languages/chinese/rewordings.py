@@ -14,8 +14,10 @@ from auditor.languages.passage import Passage
 _MAX_TOKENS = 4
 _MAX_SUBSTITUTES = 5
 _BEST, _STEP = 0.96, 0.01
+_CLIPPED = 0.9
+"""One character in place of a longer word often spoils the rhythm of a phrase."""
 _NEAR, _FAR = 0.8, 0.6
-_DEGREE = "很|太|挺|蛮|较|更|最|超|极|真|非常|十分|相当|特别|有点儿?|有些|[这那怎]么|极其|超级"
+_DEGREE = "很是?|太|挺|蛮|较|更|最|超|极|真|非常|十分|相当|特别|有点儿?|有些|[这那怎]么|极其|超级"
 _MODIFIED = re.compile(rf"(?:{_DEGREE}|[不没无]|够)$")
 _MODIFIES = re.compile(rf"(?:{_DEGREE}|不(?!错)|[没还颇]).|.{{4}}")
 """A substitute that has its own degree or negation, or is a set phrase, takes no other."""
@@ -52,6 +54,7 @@ def strict(passage: Passage) -> list[Slot]:
             new for new in entry.substitutes if _fits(before, plain[start:end], new, after[:1])
         ][:_MAX_SUBSTITUTES]
         rated = {new: round(_BEST - _STEP * rank, 2) for rank, new in enumerate(news)}
+        rated |= {new: _CLIPPED for new in news if len(new) == 1 < end - start}
         slots += _slot(passage, start, end, rated)
     return slots
 

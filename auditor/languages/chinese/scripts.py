@@ -32,8 +32,7 @@ def traditional(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def is_traditional(text: str) -> bool:
-    changed = sum(map(ne, text, simplified(text)))
-    return changed > 0 and changed >= sum(map(ne, text, traditional(text)))
+    return sum(map(ne, text, simplified(text))) > sum(map(ne, text, traditional(text)))
 
 
 def written_like(text: str, new: str) -> str:

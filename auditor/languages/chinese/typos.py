@@ -21,6 +21,7 @@ _CONFIDENCE = slips.CONFIDENCE | {
     HOMOPHONE: 0.96,
     PINYIN: 0.95,
     NEAR_HOMOPHONE: 0.94,
+    "lookalike": 0.94,
 }
 _OF_EACH_KIND = 2
 _IDIOM_CHARS = 4

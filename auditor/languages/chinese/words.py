@@ -19,12 +19,13 @@ _COMMON_ZIPF = 3.3
 
 def joined(text: str, letters: list[Token]) -> list[Token]:
     """The tokens, with the characters of each word put together."""
-    tokens = []
+    # A character's token may go on, with a variation selector for example.
+    tokens, ends = [], {token.start + 1: token.end for token in letters}
     for run in HAN.finditer(text):
         start = run.start()
         for word in _cut(simplified(run[0])):
-            written = text[start : start + len(word)]
-            tokens.append(Token(start, start + len(word), written, written))
+            end = ends.get(start + len(word), start + len(word))
+            tokens.append(Token(start, end, text[start:end], text[start:end]))
             start += len(word)
     return sorted(tokens + [token for token in letters if not HAN.match(token.text)])
 
