@@ -21,7 +21,8 @@ _MERGED = re.compile(r"(?<=^[zcs])h|(?<=[ei]n)g")
 @lru_cache(maxsize=50_000)
 def syllables(word: str) -> tuple[str, ...]:
     """One for each character, with the number of its tone at the end."""
-    return tuple(lazy_pinyin(word, Style.TONE3, errors=list, neutral_tone_with_five=True))
+    found = lazy_pinyin(word, Style.TONE3, neutral_tone_with_five=True)
+    return tuple(found if len(found) == len(word) else word)  # A run with no reading is one item.
 
 
 def pinyin(word: str) -> str:

@@ -72,9 +72,9 @@ def loose(passage: Passage) -> list[Slot]:
 def merged(slots: list[Slot]) -> list[Slot]:
     """In the text's order, with one slot for each span and one edit for each substitute."""
     found = []
-    for span, same in groupby(sorted(slots), key=lambda slot: slot[:2]):
+    for (start, end), same in groupby(sorted(slots), key=lambda slot: slot[:2]):
         edits = {edit.new: edit for slot in same for edit in slot.options}.values()
-        found.append(Slot(*span, tuple(sorted(edits, key=lambda edit: -edit.confidence))))
+        found.append(Slot(start, end, tuple(sorted(edits, key=lambda edit: -edit.confidence))))
     return found
 
 
