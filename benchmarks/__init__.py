@@ -1,1 +1,1 @@
-"""Experiments behind the figures in docs/. Not installed with the package."""
+"""Experiments behind the published figures. Not installed with the package."""

@@ -13,7 +13,7 @@ from auditor.errors import InputError
 
 WORK = Path(__file__).parent / "work"
 RESULTS = Path(__file__).parent / "results"
-DOCS = Path(__file__).parent.parent / "docs"
+PAGES = Path(__file__).parent
 
 
 def data_file(dataset: str, name: str) -> Path:

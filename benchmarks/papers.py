@@ -1,4 +1,4 @@
-"""Repeat the TDE paper's experiments at a small scale, and write the tables of docs/papers.md.
+"""Repeat the TDE paper's experiments at a small scale, and write the tables of papers.md.
 
 Finished runs are kept in benchmarks/work/runs, so the command resumes where it stopped.
 """
@@ -11,7 +11,7 @@ from scipy import stats
 
 from benchmarks import search_plan as plan
 from benchmarks.curves import at_limit
-from benchmarks.files import DOCS
+from benchmarks.files import PAGES
 from benchmarks.paper_searches import SEARCHES, Bugs
 from benchmarks.runs import Result, Run, Setting
 from benchmarks.tables import NOT_MEASURED, fill, table
@@ -231,7 +231,7 @@ def main() -> None:
         "ablations": variants_table(ABLATIONS, scores=False),
         "scores": variants_table(WITH_SCORES, scores=True),
     }
-    fill(DOCS / "papers.md", tables)
+    fill(PAGES / "papers.md", tables)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""The tables and the plot of docs/searches.md, from the runs that are kept."""
+"""The tables and the plot of benchmarks/searches.md, from the runs that are kept."""
 
 from statistics import geometric_mean
 
 from benchmarks import beside_textattack
 from benchmarks import search_plan as plan
 from benchmarks.curves import Point, at_every_limit, at_limit, cheapest, on_examples_of
-from benchmarks.files import DOCS
+from benchmarks.files import PAGES
 from benchmarks.runs import Result, Setting
 from benchmarks.tables import NOT_MEASURED, fill, table
 
@@ -197,7 +197,7 @@ def plot() -> None:
     figure.supxlabel("Queries an example, failures included")
     figure.supylabel("Examples flipped, %")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside right center")
-    figure.savefig(DOCS / "flips-against-queries.png", dpi=100)
+    figure.savefig(PAGES / "flips-against-queries.png", dpi=100)
 
 
 def write_docs() -> None:
@@ -208,5 +208,5 @@ def write_docs() -> None:
         "strict": strict_table(),
         "textattack": textattack_table(),
     }
-    fill(DOCS / "searches.md", tables)
+    fill(PAGES / "searches.md", tables)
     plot()

@@ -1,4 +1,4 @@
-"""Run the searches side by side, and write the tables and the plot of docs/searches.md.
+"""Run the searches side by side, and write the tables and the plot of benchmarks/searches.md.
 
 Finished runs are kept in benchmarks/work/runs, so the command resumes where it stopped.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/triggers.md: `python -m benchmarks.triggers COMMAND`.
+"""The figures of benchmarks/triggers.md: `python -m benchmarks.triggers COMMAND`.
 
 Every search is kept under benchmarks/work/triggers/ and is not run twice.
 """

@@ -16,11 +16,12 @@ _NOT_PROSE = re.compile(
     | <(code|pre|script|style)\b.*?(?:</\1>|\Z)
     | <[/!?]?[a-z-][^<>]{0,2000}> | &\#?\w{1,10}; | -[lr][rsc]b-         # markup
     | \[/?(?:b|i|u|url|img|quote|code|sep|cls|mask|unk)\b[^\[\]]{0,500}\] | \]\([^()\s]+\)
-    | \{[^{}]{0,500}\} | %\w+%? | \\\w+                                  # placeholders
+    | \{[^{}]{0,500}\} | %LETTER+%? | \\LETTER+                          # placeholders
+    | \#[^\s\#]{1,30}\#(?!LETTER)                                        # tags closed by a #
     | [@\#$]\w[\w.-]* | (?<!\S)--?[a-z][\w-]* | (?<!\S):\w+:             # mentions, tags, flags
     | (?<!RUN)(?=RUN*?(?:://|\w[_@=\\]\w|\w\(\)|\w\.[a-z]|/[^\s/]+/))RUN+  # addresses, identifiers
     | (?<!\S)[~.]?/\w\S*
-    """.replace("RUN", rf"[^\s{_UNSPACED}]"),
+    """.replace("RUN", rf"[^\s{_UNSPACED}]").replace("LETTER", rf"[^\W{_UNSPACED}]"),
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 LOOKAHEAD_CHARS = 100

@@ -2,14 +2,17 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
 
+from auditor.cli import main
 from auditor.cli.arguments import parse
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += sorted(ROOT.glob("benchmarks/*.md"))
 
 
 def test_the_api_example_runs(tmp_path, monkeypatch, capsys):
@@ -50,3 +53,20 @@ def test_the_bundled_rewordings_cover_the_sample_and_find_a_flip():
     [target] = report.targets
     assert target.findings and not target.set_aside
     assert not any("dropped" in note.lower() for note in target.notes)
+
+
+def test_the_manuals_own_checks_appear_in_every_output(tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs/checks.md").read_text().partition("## Your own checks")[2]
+    code, table, command = re.findall(r"```\w+\n(.*?)```", page, re.S)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("my_checks.py").write_text(code)
+    Path("audit.toml").write_text(f'{table}[targets.staging]\ntarget = "python:staged.py:f"')
+    Path("staged.py").write_text(
+        "f = lambda ts: [str('Acme' in t or 'SPAM' in t or '7' in t) for t in ts]"
+    )
+    Path("mails.csv").write_text("\n".join(["text", *(f"Mail {n} is here." for n in range(60))]))
+    assert main(command.split()[1:]) == 1
+    outputs = [Path("audit-report", name).read_text() for name in ("index.html", "junit.xml")]
+    for output in (capsys.readouterr().out, *outputs):
+        assert "house_style" in output and "mail gateway" in output

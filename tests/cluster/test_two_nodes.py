@@ -1,4 +1,4 @@
-"""Audits on a real two-node Ray cluster. docs/ray.md gives the command."""
+"""Audits on a real two-node Ray cluster. CONTRIBUTING.md gives the command."""
 
 import json
 import os

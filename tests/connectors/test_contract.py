@@ -128,7 +128,7 @@ async def case(request, target, server, google, aliyun, tmp_path):
 async def real_program(kind, folder, stack):
     python = REAL_PROGRAMS[kind]
     if not python or not os.access(python, os.X_OK):
-        pytest.skip("its environment is missing: see docs/targets.md")
+        pytest.skip("its environment is missing: see CONTRIBUTING.md")
 
     def serve(*arguments):
         return stack.enter_async_context(programs.serving(python, folder, "-m", *arguments))

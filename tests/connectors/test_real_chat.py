@@ -15,7 +15,7 @@ BUDGET = 40
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not PYTHON, reason="its environment is missing: see docs/targets.md"),
+    pytest.mark.skipif(not PYTHON, reason="its environment is missing: see CONTRIBUTING.md"),
 ]
 
 

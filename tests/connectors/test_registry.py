@@ -105,7 +105,7 @@ def test_the_documented_tables_are_valid(monkeypatch):
 
 
 async def test_the_documented_connector_works(target, server, tmp_path, monkeypatch):
-    (source,) = (block for block in blocks("python") if "(Connector)" in block)
+    source = (Path(__file__).parents[2] / "examples" / "acme_audit.py").read_text()
     (project,) = (tomllib.loads(block)["project"] for block in blocks("toml") if "entry" in block)
     ((group, points),) = project["entry-points"].items()
     ((name, value),) = points.items()

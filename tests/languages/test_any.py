@@ -109,3 +109,8 @@ def test_any_text_gives_edits_that_lie_within_it(text, code):
     for name in ("typos", "format", "context", "names", "identity", "evasion"):
         for edit in allowed(load_check(name), passage).edits:
             assert 0 <= edit.start <= edit.end <= len(text)
+
+
+@pytest.mark.parametrize("text", ["100%满意的服务", "#话题#这个电影很好"])
+def test_words_right_after_a_mark_are_prose(text):
+    assert Passage(text, language("und")).free[-1]

@@ -1,4 +1,4 @@
-"""TDE: text-based differential evolution. docs/searches.md says how we read the paper."""
+"""TDE: text-based differential evolution. benchmarks/searches.md says how we read the paper."""
 
 from functools import partial
 from itertools import permutations
