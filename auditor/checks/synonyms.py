@@ -18,6 +18,8 @@ _ADVICE = "Add training rows that say the same in other words."
 _REWORDED = Cause("Any word or phrase reworded", _ADVICE)
 _KINDS = {
     "synonym": "A word replaced by its synonym",
+    "phrase": "A phrase put another way",
+    "understatement": "An understatement or a negated opposite",
     "filler": "A filler word added or left out",
     "aside": "A short aside added",
     "order": "Words in another order",

@@ -1,5 +1,6 @@
 """`Honestly, ...` and its like: they mark an opinion as the writer's, and leave it as it was."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,23 +10,19 @@ from auditor.languages.english.swaps import Swap
 from auditor.languages.english.untouchable import is_dictionary_word
 from auditor.languages.passage import Passage, cased_like
 
-CANDID = ("honestly", "frankly", "to be honest", "in truth", "to be frank")
+CANDID = ("honestly", "frankly", "to be honest", "in truth", "to be frank", "truth be told")
+FIRM = ("make no mistake", "no doubt about it", "there is no denying it", "without exaggeration")
 OWN_VIEW = ("in my opinion", "in my view")
-SUMMING_UP = ("overall", "all in all", "in short")
+SUMMING_UP = ("overall", "all in all", "in short", "all told", "when all is said and done")
 MAX_NAME_WORDS = 3
 
-_NEWS_WORDS = {"said", "says", "reported", "announced", "according", "reuters", "ap", "officials"}
+_REPORTED = {"said", "says", "reported", "announced", "according"}
+_DATELINE = re.compile(r"\([A-Z][\w.]*\) ?[-–—]|^[A-Z][\w.]* [-–—]+ ")
+"""A source before a dash, as a news report opens."""
 _SPOILERS = frozenset(
     """
     ? : honest opinion think hope hopefully really actually please after short honestly frankly
     frank truth view overall
-    """.split()  # noqa: SIM905
-)
-_REVIEWED = frozenset(
-    """
-    movie film story plot script acting comedy drama thriller documentary novel album characters
-    performances movies films director filmmaker filmmaking screenplay dialogue sequel viewers
-    tale humor laughs
     """.split()  # noqa: SIM905
 )
 _OPENING_TAGS = {"DT", "PRP", "PRP$", "EX", "JJ", "NN", "NNS", "IN"}
@@ -33,7 +30,8 @@ _FINITE_TAGS = {"VBZ", "VBP", "VBD", "MD"}
 
 
 def asides(passage: Passage, is_open: list[bool]) -> Iterator[Swap]:
-    if not _NEWS_WORDS.isdisjoint(token.lower for token in passage.tokens):
+    reported = not _REPORTED.isdisjoint(token.lower for token in passage.tokens)
+    if reported or _DATELINE.search(passage.text):
         return
     space = " " * passage.pretokenised
     for span in passage.sentences:
@@ -48,7 +46,11 @@ def asides(passage: Passage, is_open: list[bool]) -> Iterator[Swap]:
         plain = is_open[span.start] and is_dictionary_word(first.lower)
         if plain and passage.tags[span.start] in _OPENING_TAGS:
             kept = first.text if whole.isupper() or first.text == "I" else first.lower
-            for openers in ((CANDID + OWN_VIEW * own_view) * states, SUMMING_UP * sums_up):
+            for openers in (
+                (CANDID + OWN_VIEW * own_view) * states,
+                FIRM * (states and own_view),
+                SUMMING_UP * sums_up,
+            ):
                 for rank, aside in enumerate(openers):
                     new = f"{cased_like(whole, aside)}{space}, {kept}"
                     edit = Edit(first.start, first.end, new, "aside", 1.0)
@@ -66,19 +68,15 @@ def _could_be_opinion(passage: Passage, span: range) -> bool:
         and all(passage.prose[span.start : span.stop])
         and _SPOILERS.isdisjoint(words)
         and not any(word[0].isdigit() for word in words)
-        and (any(judges(passage, at) for at in span) or _reviews(passage, span))
+        and (any(judges(passage, at) for at in span) or _describes(passage, span))
     )
 
 
-def _reviews(passage: Passage, span: range) -> bool:
-    """It describes a work, or something as `it is`, and tells of no event."""
+def _describes(passage: Passage, span: range) -> bool:
+    """It describes something as `it is`, and tells of no event."""
     words, tags = [passage.lower(at) for at in span], passage.tags[span.start : span.stop]
     points = any(one in ("it", "this") and two in ("is", "'s") for one, two in pairwise(words))
-    of_work = any(
-        word in _REVIEWED and tag[0] == "N" for word, tag in zip(words, tags, strict=True)
-    )
-    describes = of_work or (points and "JJ" in tags and "VBG" not in tags)
-    return describes and "VBD" not in tags
+    return points and "JJ" in tags and "VBG" not in tags and "VBD" not in tags
 
 
 def _main_verbs(passage: Passage, span: range) -> list[int]:

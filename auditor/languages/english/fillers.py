@@ -1,12 +1,11 @@
 """Words that add nothing to a statement, and so may be put in or left out."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from auditor.edits import Edit
 from auditor.languages.english.forms import article
 from auditor.languages.english.swaps import Swap, adjectival
-from auditor.languages.english.tokens import asset_lines
+from auditor.languages.english.table import word_class
 from auditor.languages.english.untouchable import negated
 from auditor.languages.passage import Passage
 
@@ -41,17 +40,12 @@ def fillers(passage: Passage, is_open: list[bool]) -> Iterator[Swap]:
                 for rank, word in enumerate(_INSERTED):
                     new = f"{token.text} {word.upper() if token.text.isupper() else word}"
                     edit = Edit(token.start, token.end, new, "filler", 1.0)
-                    yield Swap(range(at, at + 1), "", word, "filler", rank, False, edit)
-
-
-@cache
-def _judgements() -> frozenset[str]:
-    return frozenset(" ".join(asset_lines("judgements.txt")).split())
+                    yield Swap(range(at, at + 1), "", word, "filler", rank, False, edit, True)
 
 
 def judges(passage: Passage, at: int) -> bool:
     """Whether this token is an adjective that states an opinion."""
-    return passage.lower(at) in _judgements() and (
+    return passage.lower(at) in word_class("judgement") and (
         passage.tags[at] == "JJ" or adjectival(passage, at)
     )
 

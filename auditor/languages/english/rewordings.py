@@ -10,11 +10,15 @@ from auditor.languages.english.asides import asides
 from auditor.languages.english.fillers import fillers
 from auditor.languages.english.order import reorderings
 from auditor.languages.english.swaps import Swap, swaps
-from auditor.languages.english.untouchable import fixed_phrases, open_tokens
+from auditor.languages.english.untouchable import REWORDABLE, fixed_phrases, open_tokens
 from auditor.languages.passage import Passage
 from auditor.languages.user_synonyms import UserSynonyms
 
 MIN_CONFIDENCE = 0.8
+TRUSTED_CONFIDENCE = 0.92
+"""Fixed, not measured. It lets a text take four trusted swaps."""
+ENOUGH_TRUSTED = 4
+"""A word with this many trusted substitutes has no others judged."""
 MAX_JUDGED = 140
 """The language model costs milliseconds a swap, so a long text has only its best ones judged."""
 _LESS_TELLING = {"n": 0.05, "x": 0.1, "aside": 0.1}
@@ -24,7 +28,7 @@ _LESS_TELLING = {"n": 0.05, "x": 0.1, "aside": 0.1}
 def rewordings(passage: Passage, own: UserSynonyms | None) -> list[Slot]:
     offered = _shortlist(passage, offers(passage, own))
     # An aside is always improbable, however apt, so its likelihood would tell nothing.
-    scored = [swap.edit for swap in offered if swap.pos != "aside"]
+    scored = [swap.edit for swap in offered if swap.pos != "aside" and not swap.trusted]
     gains = dict(zip(scored, fluency.edit_gains(passage.text, scored), strict=True))
     slots = []
     for span, group in groupby(offered, lambda swap: swap.span):
@@ -41,25 +45,39 @@ def rewordings(passage: Passage, own: UserSynonyms | None) -> list[Slot]:
 
 
 def _confidence(passage: Passage, swap: Swap, gain: float | None) -> float:
+    if swap.trusted:
+        return TRUSTED_CONFIDENCE
     return acceptance.confidence(acceptance.signals(passage, swap, gain))
 
 
 def offers(passage: Passage, own: UserSynonyms | None) -> list[Swap]:
     """All that grammar allows, in the text's order. Spans are equal or apart."""
     is_open, phrases = open_tokens(passage), fixed_phrases(passage)
-    found = swaps(passage, is_open, phrases, own)
+    found = swaps(passage, open_tokens(passage, REWORDABLE), phrases, own)
     in_phrase = {at for swap in found if len(swap.span) > 1 for at in swap.span}
     others = (
         *fillers(passage, is_open),
         *asides(passage, is_open),
         *reorderings(passage, is_open, phrases),
     )
-    found += [swap for swap in others if swap.span.start not in in_phrase]
+    # One that starts a longer head joins that head's slot.
+    heads = {swap.span.start: swap.span for swap in found}
+    found += [
+        swap._replace(span=heads.get(swap.span.start, swap.span))
+        for swap in others
+        if swap.span.start in heads or swap.span.start not in in_phrase
+    ]
     return sorted(found, key=lambda swap: swap.span.start)
 
 
 def _shortlist(passage: Passage, offered: list[Swap]) -> list[Swap]:
     """The swaps most likely to pass, spread over many words, in the text's order."""
+    trusted = Counter(swap.span for swap in offered if swap.trusted)
+    offered = [
+        swap
+        for swap in offered
+        if swap.trusted or swap.edit.kind != "synonym" or trusted[swap.span] < ENOUGH_TRUSTED
+    ]
     prior = {swap: _confidence(passage, swap, None) for swap in offered}
     taken: Counter[range] = Counter()
     worth = {}

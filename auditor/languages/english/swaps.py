@@ -1,19 +1,24 @@
 """Swaps that the table or the user offers and that grammar allows, before any is judged."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from auditor.edits import Edit
-from auditor.languages.english import table
+from auditor.languages.english import positions, table
 from auditor.languages.english.forms import article, inflect, lemmas
 from auditor.languages.english.frequency import zipf
 from auditor.languages.english.tagger import part_of_speech
+from auditor.languages.english.untouchable import REWORDABLE, negated
 from auditor.languages.passage import Passage, cased_like
 from auditor.languages.user_synonyms import UserSynonyms
 
 MIN_USER_CLOSENESS = 0.8
 ECHO_TOKENS = 8
 """A substitute may not repeat a word that stands this near."""
+FUNCTION_ZIPF = 5.8
+"""Words as common as this, such as `that` and `from`, may be repeated."""
+_CLITIC = re.compile(r"(?:n't|'(?:s|re|ve|ll|d|m))\b")
 _HAVE = {"have", "has", "had", "having", "'ve", "'d"}
 _PARTICLES = {"up", "out", "off", "down", "away", "back", "over"}
 _DEGREE_PHRASES = {"a bit", "a little", "a lot", "all that", "just as", "more and more", "in fact"}
@@ -30,6 +35,8 @@ class Swap(NamedTuple):
     """Its place in its line of the table, where the closest come first."""
     names_context: bool
     edit: Edit
+    trusted: bool = False
+    """Safe where it stands, so the language model is not asked."""
 
 
 def swaps(
@@ -43,7 +50,7 @@ def swaps(
         offers = [
             swap
             for entry, span, tag in _matches(passage, at, own)
-            if all(is_open[span.start : span.stop])
+            if _may_change(passage, entry, span, is_open)
             and entry.allows(passage, span)
             and all(set(phrase) <= set(span) for inside in span for phrase in phrases[inside])
             for swap in _offers(passage, entry, span, tag)
@@ -51,6 +58,23 @@ def swaps(
         longest = max((len(swap.span) for swap in offers), default=0)
         found += {swap.new: swap for swap in offers if len(swap.span) == longest}.values()
     return found
+
+
+def _may_change(passage: Passage, entry: table.Entry, span: range, is_open: list[bool]) -> bool:
+    """Only a trusted line, which keeps its force, may reword a negation or the `one` of a phrase."""
+    if _CLITIC.match(passage.lower(span.start)) or passage.lower(span.stop) == "n't":
+        return False
+    if entry.pos != "n" and entry.trusted and _CLITIC.match(passage.lower(span.stop)):
+        return False
+    feeling = entry.head[-1] in table.word_class("feeling")
+    if entry.pos == "a" and not feeling and positions.felt_by_person(passage, span.start):
+        return False
+    return all(
+        is_open[at]
+        and (entry.trusted or passage.lower(at) not in REWORDABLE)
+        and not positions.unreadable(passage, at)
+        for at in span
+    )
 
 
 def _matches(
@@ -112,6 +136,8 @@ def _plain_verb(passage: Passage, entry: table.Entry, span: range) -> bool:
     """Not a participle that serves as an adjective, nor part of a phrasal verb."""
     at, word = span.start, passage.lower(span.start)
     before = passage.tags[at - 1] if at else "."
+    if positions.could_be_noun(passage, at):
+        return False
     if adjectival(passage, at) and (
         before in ("DT", "PRP$", "POS", "JJ")
         or any(other.pos == "a" for other in table.entries().get(word, ()))
@@ -131,17 +157,54 @@ def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iter
     beside = {passage.lower(span.start - 1), passage.lower(span.stop)}
     if len(old) > 3 and old in near:
         return  # A repeated word is repeated on purpose.
+    if entry.trusted and _other_sense(passage, entry, span):
+        return
+    trusted = entry.trusted and _plainly_used(passage, entry, span)
     for rank, substitute in enumerate(entry.substitutes):
         new = inflect(substitute, tag)
         if not new or new == old or (new != substitute and zipf(new) < 2):
             continue
         words = new.split()
-        if any(word in (near if len(word) > 3 else beside) for word in words):
+        brought = (word for word in words if word not in entry.head)
+        if any(word in (near if _stands_out(word) else beside) for word in brought):
             continue
-        if len(words) > 1 and not _phrase_fits(passage, span, entry.pos, words):
-            continue
-        if edit := replacement(passage, span, new, "synonym"):
-            yield Swap(span, old, new, entry.pos, rank, entry.names_context(), edit)
+        reach = _reach(passage, entry, span, words)
+        if reach and (edit := replacement(passage, reach, new, entry.kind)):
+            yield Swap(span, old, new, entry.pos, rank, entry.names_context(), edit, trusted)
+
+
+def _stands_out(word: str) -> bool:
+    return len(word) > 3 and zipf(word) < FUNCTION_ZIPF
+
+
+def _other_sense(passage: Passage, entry: table.Entry, span: range) -> bool:
+    """Whether any line knows that this head means something else before this noun: `dull knife`."""
+    return table.tag_at(passage, span.stop).startswith("NN") and any(
+        passage.lower(span.stop) in other.guards.get("-next", ())
+        for other in table.entries()[entry.head[0]]
+        if (other.pos, other.head) == (entry.pos, entry.head)
+    )
+
+
+def _plainly_used(passage: Passage, entry: table.Entry, span: range) -> bool:
+    """No neighbour that the line did not foresee can depend on the very word: `keen on`."""
+    if entry.pos == "x" or entry.names_context():
+        return True
+    if entry.pos == "n":
+        return not table.tag_at(passage, span.start - 1).startswith("NN")
+    governs = table.tag_at(passage, span.stop) in ("IN", "TO") and entry.pos != "r"
+    return not governs and not negated(passage, span.start)
+
+
+def _reach(passage: Passage, entry: table.Entry, span: range, words: list[str]) -> range | None:
+    """The tokens that a substitute replaces, or None where it cannot stand."""
+    if entry.trusted and entry.pos == "a" and (len(words) > 1 or entry.kind != "synonym"):
+        return positions.predicate(passage, span)
+    if entry.kind == "understatement" and positions.under_negation(passage, span.start):
+        return None
+    foreseen = entry.trusted and entry.names_context() and entry.pos == "r"
+    fits = len(words) == 1 or foreseen or _phrase_fits(passage, span, entry.pos, words)
+    return span if fits else None
 
 
 def _phrase_fits(passage: Passage, span: range, pos: str, words: list[str]) -> bool:
@@ -159,10 +222,22 @@ def _phrase_fits(passage: Passage, span: range, pos: str, words: list[str]) -> b
     return True
 
 
+def _written(passage: Passage, span: range, new: str) -> str:
+    """A substitute with the text's own capitals, apostrophes and spacing."""
+    old = passage.text[passage.tokens[span.start].start : passage.tokens[span[-1]].end]
+    if passage.lower(span.start) == "i" and all(span.start != s.start for s in passage.sentences):
+        old = old if passage.text.isupper() else old.lower()
+    if passage.pretokenised:
+        new = _CLITIC.sub(r" \g<0>", new)
+    if not passage.text.islower() and all(passage.tokens[at].text != "i" for at in span):
+        new = re.sub(r"\bi\b", "I", new)
+    return cased_like(old, new.replace("'", "’") if "’" in passage.text else new)
+
+
 def replacement(passage: Passage, span: range, new: str, kind: str) -> Edit | None:
     """The edit in the original's letter case, reaching back to an article that must change."""
     start, end = passage.tokens[span.start].start, passage.tokens[span[-1]].end
-    written = cased_like(passage.text[start:end], new)
+    written = _written(passage, span, new)
     at = span.start - 1
     while passage.lower(at) in ('"', "``", "`", "'", "“", "‘", "(", "*"):
         at -= 1

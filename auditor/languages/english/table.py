@@ -4,18 +4,27 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from auditor.languages.english.tokens import ASSETS, asset_lines, tokenise
+from auditor.languages.english.tokens import ASSETS, asset_lines, table, tokenise
 from auditor.languages.passage import Passage
+
+TRUSTED_KINDS = {
+    "trusted-words.txt": "synonym",
+    "trusted-phrases.txt": "phrase",
+    "trusted-understatements.txt": "understatement",
+}
+"""The files whose lines need no language model, and the kind of edit that each makes."""
 
 
 class Entry(NamedTuple):
-    """One line of the table."""
+    """One head of a line of the table."""
 
     pos: str
     head: tuple[str, ...]
     substitutes: tuple[str, ...]
     guards: dict[str, frozenset[str]]
-    """By name: `+next`, `-next`, `+prev`, `-prev`, and `attr`, which lists no words."""
+    """By name: `next`, `prev` or `tag` after `+` or `-`, and `attr`, which lists nothing."""
+    kind: str = "synonym"
+    trusted: bool = False
 
     def allows(self, passage: Passage, span: range) -> bool:
         """Whether every guard holds for the head at these tokens."""
@@ -25,12 +34,18 @@ class Entry(NamedTuple):
             "prev": {
                 passage.lower(before) or ".",
                 passage.lower(before - 1) + passage.lower(before),
+                tag_at(passage, before),
             },
-            "next": {passage.lower(after) or ".", passage.lower(after) + passage.lower(after + 1)},
+            "next": {
+                passage.lower(after) or ".",
+                passage.lower(after) + passage.lower(after + 1),
+                tag_at(passage, after),
+            },
+            "tag": {passage.tags[span.start]},
         }
         for name, words in self.guards.items():
             if name == "attr":
-                if not any(tag.startswith("NN") for tag in passage.tags[after : after + 1]):
+                if not tag_at(passage, after).startswith("NN"):
                     return False
             elif words.isdisjoint(beside[name[1:]]) == (name[0] == "+"):
                 return False
@@ -41,23 +56,45 @@ class Entry(NamedTuple):
         return "+next" in self.guards or "+prev" in self.guards
 
 
-def parse(line: str) -> Entry:
-    pos, head, substitutes, *guards = line.split("\t")
+def tag_at(passage: Passage, at: int) -> str:
+    """A word's tag; empty for a mark, and outside the text."""
+    return passage.tags[at] if passage.lower(at) and passage.tags[at][0].isalpha() else ""
+
+
+@cache
+def word_class(name: str) -> frozenset[str]:
+    """The words and tags that a guard means by `@name`."""
+    if name == "judgement":
+        return frozenset(" ".join(asset_lines("judgements.txt")).split())
+    return frozenset(dict(table("word-classes"))[name].split())
+
+
+@cache
+def _listed(words: str) -> frozenset[str]:
+    parts = (word_class(word[1:]) if word[:1] == "@" else {word} for word in words.split("|"))
+    return frozenset().union(*parts)
+
+
+def parse(line: str, file: str = "") -> list[Entry]:
+    """An entry for each head. Among the substitutes, `=` stands for the line's heads."""
+    pos, heads, substitutes, *guards = line.split("\t")
     named = (guard.partition(":") for guard in " ".join(guards).split())
-    return Entry(
-        pos,
-        tuple(token.lower for token in tokenise(head)),
-        tuple(substitutes.split(", ")),
-        {name: frozenset(words.split("|")) for name, _, words in named},
-    )
+    listed = {name: _listed(words) for name, _, words in named}
+    news = tuple(substitutes.replace("=", heads).split(", "))
+    kind, trusted = TRUSTED_KINDS.get(file, "synonym"), file in TRUSTED_KINDS
+    return [
+        Entry(pos, tuple(token.lower for token in tokenise(head)), news, listed, kind, trusted)
+        for head in heads.split(", ")
+    ]
 
 
 @cache
 def entries() -> dict[str, list[Entry]]:
-    """The lines by their head's first word."""
+    """The entries by their head's first word, the trusted ones last."""
+    judged = sorted(file.name for file in ASSETS.iterdir() if file.name.startswith("substitutes-"))
     by_word = defaultdict(list)
-    for name in sorted(file.name for file in ASSETS.iterdir()):
-        if name.startswith("substitutes-"):
-            for entry in map(parse, asset_lines(name)):
+    for name in (*judged, *TRUSTED_KINDS):
+        for line in asset_lines(name):
+            for entry in parse(line, name):
                 by_word[entry.head[0]].append(entry)
     return dict(by_word)

@@ -15,6 +15,8 @@ NEGATIONS = frozenset(
     dont doesnt didnt isnt wasnt arent werent cant wont couldnt wouldnt shouldnt havent hasnt aint
     """.split()  # noqa: SIM905
 )
+REWORDABLE = NEGATIONS | {"one", "first"}
+"""Closed, except to a phrase that was written to keep their force: `one of the`, `among the`."""
 _NUMBER = re.compile(
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|twice|dozen"
     r"|(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty|ties|tieth)|hundred|thousand"
@@ -31,11 +33,12 @@ _INSIDE_TITLES = {"of", "the", "a", "and", "in", "on", "for", "to", "&", ":"}
 _POSSESSIVES = {"my", "your", "his", "her", "its", "our", "their"}
 
 
-def open_tokens(passage: Passage) -> list[bool]:
-    """Whether each token may be edited for a reader."""
+def open_tokens(passage: Passage, also: frozenset[str] = frozenset()) -> list[bool]:
+    """Whether each token may be edited for a reader. `also` opens some negations or numbers."""
     tokens = passage.tokens
     result = [
-        free and token.lower not in NEGATIONS and not _NUMBER.fullmatch(token.lower)
+        free
+        and (token.lower in also or not (token.lower in NEGATIONS or _NUMBER.fullmatch(token.lower)))
         for token, free in zip(tokens, passage.free, strict=True)
     ]
     for span in passage.sentences:
