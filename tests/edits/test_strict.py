@@ -36,7 +36,7 @@ def test_good_swaps_are_made(text, edited):
         ("The terrible plot has a happy ending.", "happy ending"),
         ("The movie is a funny business.", "funny business"),
         ("Nobody enjoys a boring film, and I barely did.", "barely"),
-        ("The movie is not really funny.", "not "),
+        ("No movie is really funny.", "No "),
         ("It is an awful, awful movie.", "awful, awful"),
     ],
 )
@@ -98,12 +98,13 @@ def test_a_long_text_has_few_edits_and_bounded_work():
 
 def test_every_line_of_the_table_is_well_formed():
     names = [file.name for file in ASSETS.iterdir() if file.name.startswith("substitutes-")]
+    names += table.TRUSTED_KINDS
     lines = [line for name in names for line in asset_lines(name)]
     assert len(lines) > 500
     for line in lines:
-        entry = table.parse(line)
+        entry, *_ = table.parse(line)
         assert entry.pos in set("nvarx"), line
-        assert set(entry.guards) <= {"+next", "-next", "+prev", "-prev", "attr"}, line
+        assert set(entry.guards) <= {"+next", "-next", "+prev", "-prev", "+tag", "-tag", "attr"}, line
         assert all(
             new and new == new.strip().lower() and "," not in new for new in entry.substitutes
         ), line

@@ -30,11 +30,12 @@ def predicate(passage: Passage, span: range) -> range | None:
     after = passage.lower(span.stop) or "."
     if after in (",", "and"):
         # `far from good and dull` would negate both adjectives.
-        closes = tag_at(passage, span.stop + 1) not in {*_ADJECTIVES, "RB", "NN", "NNS", "CC"}
+        listed = tag_at(passage, span.stop + 1) in {*_ADJECTIVES, "RB", "NN", "NNS", "CC"}
+        closes = not listed or passage.lower(span.stop + 1) in ("but", "yet")
     else:
         closes = after in word_class("close")
     at = start - 1
-    if passage.lower(at) in _JOINERS:
+    if passage.lower(at) in _JOINERS and tag_at(passage, at - 1) != "RB":
         while passage.lower(at) in _JOINERS or tag_at(passage, at) in {*_ADJECTIVES, "RB"}:
             at -= 1
     opens = passage.lower(at) in word_class("linking") and tag_at(passage, at) != "POS"

@@ -64,6 +64,8 @@ def _may_change(passage: Passage, entry: table.Entry, span: range, is_open: list
     """Only a trusted line, which keeps its force, may reword a negation or the `one` of a phrase."""
     if _CLITIC.match(passage.lower(span.start)) or passage.lower(span.stop) == "n't":
         return False
+    if passage.lower(span.start) == "&" and not (passage.gap(span.start) and passage.gap(span.stop)):
+        return False
     if entry.pos != "n" and entry.trusted and _CLITIC.match(passage.lower(span.stop)):
         return False
     feeling = entry.head[-1] in table.word_class("feeling")
@@ -162,7 +164,7 @@ def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iter
     trusted = entry.trusted and _plainly_used(passage, entry, span)
     for rank, substitute in enumerate(entry.substitutes):
         new = inflect(substitute, tag)
-        if not new or new == old or (new != substitute and zipf(new) < 2):
+        if not new or _apart(new) == old or (new != substitute and zipf(new) < 2):
             continue
         words = new.split()
         brought = (word for word in words if word not in entry.head)
@@ -171,6 +173,11 @@ def _offers(passage: Passage, entry: table.Entry, span: range, tag: str) -> Iter
         reach = _reach(passage, entry, span, words)
         if reach and (edit := replacement(passage, reach, new, entry.kind)):
             yield Swap(span, old, new, entry.pos, rank, entry.names_context(), edit, trusted)
+
+
+def _apart(words: str) -> str:
+    """With contractions split, as tokens have them: `it 's`."""
+    return _CLITIC.sub(r" \g<0>", words)
 
 
 def _stands_out(word: str) -> bool:
@@ -225,10 +232,13 @@ def _phrase_fits(passage: Passage, span: range, pos: str, words: list[str]) -> b
 def _written(passage: Passage, span: range, new: str) -> str:
     """A substitute with the text's own capitals, apostrophes and spacing."""
     old = passage.text[passage.tokens[span.start].start : passage.tokens[span[-1]].end]
-    if passage.lower(span.start) == "i" and all(span.start != s.start for s in passage.sentences):
-        old = old if passage.text.isupper() else old.lower()
+    # The capitals of `I` and `OMG` belong to those words, not to a phrase in their place.
+    own_capitals = passage.lower(span.start) == "i" or (old.isupper() and " " in new)
+    if own_capitals and not passage.text.isupper():
+        opens = any(span.start == sentence.start for sentence in passage.sentences)
+        old = old[0] if opens else old.lower()
     if passage.pretokenised:
-        new = _CLITIC.sub(r" \g<0>", new)
+        new = _apart(new)
     if not passage.text.islower() and all(passage.tokens[at].text != "i" for at in span):
         new = re.sub(r"\bi\b", "I", new)
     return cased_like(old, new.replace("'", "’") if "’" in passage.text else new)
