@@ -104,7 +104,9 @@ def test_every_line_of_the_table_is_well_formed():
     for line in lines:
         entry, *_ = table.parse(line)
         assert entry.pos in set("nvarx"), line
-        assert set(entry.guards) <= {"+next", "-next", "+prev", "-prev", "+tag", "-tag", "attr"}, line
+        assert set(entry.guards) <= {"+next", "-next", "+prev", "-prev", "+tag", "-tag", "attr"}, (
+            line
+        )
         assert all(
             new and new == new.strip().lower() and "," not in new for new in entry.substitutes
         ), line

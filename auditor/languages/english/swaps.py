@@ -64,7 +64,9 @@ def _may_change(passage: Passage, entry: table.Entry, span: range, is_open: list
     """Only a trusted line, which keeps its force, may reword a negation or the `one` of a phrase."""
     if _CLITIC.match(passage.lower(span.start)) or passage.lower(span.stop) == "n't":
         return False
-    if passage.lower(span.start) == "&" and not (passage.gap(span.start) and passage.gap(span.stop)):
+    if passage.lower(span.start) == "&" and not (
+        passage.gap(span.start) and passage.gap(span.stop)
+    ):
         return False
     if entry.pos != "n" and entry.trusted and _CLITIC.match(passage.lower(span.stop)):
         return False

@@ -38,7 +38,9 @@ def open_tokens(passage: Passage, also: frozenset[str] = frozenset()) -> list[bo
     tokens = passage.tokens
     result = [
         free
-        and (token.lower in also or not (token.lower in NEGATIONS or _NUMBER.fullmatch(token.lower)))
+        and (
+            token.lower in also or not (token.lower in NEGATIONS or _NUMBER.fullmatch(token.lower))
+        )
         for token, free in zip(tokens, passage.free, strict=True)
     ]
     for span in passage.sentences:
