@@ -61,7 +61,7 @@ def swaps(
 
 
 def _may_change(passage: Passage, entry: table.Entry, span: range, is_open: list[bool]) -> bool:
-    """Only a trusted line, which keeps its force, may reword a negation or the `one` of a phrase."""
+    """Only a trusted line, which keeps its force, may reword a negation or `one of the`."""
     if _CLITIC.match(passage.lower(span.start)) or passage.lower(span.stop) == "n't":
         return False
     if passage.lower(span.start) == "&" and not (
