@@ -29,7 +29,7 @@ def swaps(text):
         ("how do i close it?", "how can i close it?"),
         ("HOW DO I CLOSE IT?", "HOW CAN I CLOSE IT?"),
         ("Hello, can I close it?", "Hello, is it possible to close it?"),
-        ("So OMG, it is here.", "So oh my gosh, it is here."),
+        ("OMG! It is here.", "Oh my gosh! It is here."),
         ("Please send it back.", "Kindly send it back."),
         ("So I want to close it.", "So I'd like to close it."),
         ("So I think it’s lost.", "So I’d say it’s lost."),
@@ -101,7 +101,7 @@ def test_protected_terms_stay_inside_a_phrase():
 
 def test_a_reworded_negation_keeps_its_force():
     kept = re.compile(
-        r"n't|\b(?:not|no|never|cannot|hardly|scarcely|far from|anything but|less than|none|nothing"
+        r"n't|\b(?:not?|nobody|never|cannot|hardly|scarcely|far from|anything but|less than|none|nothing"
         r"|without|fail\w*|un\w+|dislike\w*|doubt|zero|little|insufficient|lacks|defies)\b"
     )
     # These heads only look negative.
