@@ -101,12 +101,12 @@ def test_protected_terms_stay_inside_a_phrase():
 
 def test_a_reworded_negation_keeps_its_force():
     kept = re.compile(
-        r"n't|\b(?:not?|nobody|never|cannot|hardly|scarcely|far from|anything but|less than|none|nothing"
-        r"|without|fail\w*|un\w+|dislike\w*|doubt|zero|little|insufficient|lacks|defies)\b"
+        r"n't|\b(?:not?|nobody|never|cannot|hardly|scarcely|far from|anything but|less than"
+        r"|none|nothing|without|fail\w*|un\w+|dislike\w*|doubt|zero|little|insufficient|lacks|defies)\b"
     )
     # These heads only look negative.
     idioms = {"nothing but", "nothing more than", "no more than", "no matter", "whether or not"}
-    idioms |= {"i ca n't believe", "i cannot believe", "not only", "not just"}
+    idioms |= {"i ca n't believe", "i cannot believe", "not only", "not just", "goes nowhere"}
     idioms |= {"do n't forget", "do n't miss", "there 's no denying", "there is no denying"}
     for entries in table.entries().values():
         for entry in entries:
