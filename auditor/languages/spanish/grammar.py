@@ -27,7 +27,7 @@ _COPULA = (
     "(?:es|son|soy|eres|somos|era|eran|fue|fueron|ser|sea|será|sería|sido|parece|"
     "est(?:oy|ás?|án|a|amos|aba|uvo|ar))"
 )
-_DEGREE = "(?:muy|tan|m[aá]s|menos|bastante|demasiado|s[uú]per|poco|algo|lo)"
+_DEGREE = "(?:muy|tan|m[aá]s|menos|por|bastante|demasiado|s[uú]per|poco|algo|lo)"
 _NO_NOUN = rf"(?:\W*$|\s*[^\w\s]| (?:{_PREPOSITION}|{_DETERMINER}|[yoe]|que|pero|como|l[oa]s?)\b)"
 _AS_VERB = r"(?<=\b(?:me|te|se|nos|os|l[oe]|les|yo|no) )"
 _OLD, _SWAP = "⟦[^→]*→", "⟦[^⟧]*⟧"
@@ -50,7 +50,7 @@ VETOES = {
     # Many finite forms are also nouns: "la compra", "de regreso".
     "verb": rf"(?<=\b(?:{_DETERMINER}|{_PREPOSITION}|las?|los) )⟦(?!\w+[aei]r(?:\w\ws?)?→)"
     r"|⟦\w+[oae]→[^⟧]*⟧ del?\b",
-    "nounlike": rf"(?!{_AS_VERB})⟦(?!\w+(?:ando|endo|mos|aba|ía)→)\w+[oae]s?→",
+    "nounlike": rf"(?!{_AS_VERB})⟦(?!\w+(?:ndo|mos|aba|ía|r(?:l[oae]s?|[mts]e|nos))→)\w+[oae]s?→",
     "masculine": _AS_VERB,
     "feminine": _AS_VERB,
     "infinitive": rf"{_SWAP}(?! \w*[aei]r(?:[mts]e|nos|l[oae]s?)?\b)",
