@@ -31,6 +31,7 @@ def test_substitutes_agree(text, expected):
         ("Mit den Autos", "Fahrzeuge"),  # The nominative and the dative look alike.
         ("Die Farbe des Fotos", "Bild"),
         ("kaputt gefahren", "edrohungen"),
+        ("Gewinnen Sie ein Rad", "Profiten"),
         ("Drei Fehler", "Irrtum"),
         ("Das ist noch blöder", "doofer"),
         ("Er schaut morgen nach.", "guckt"),

@@ -18,6 +18,7 @@ _COPULA = "(?:ist|sind|war|waren|wäre?|bin|bist|wird|finde?|fand|echt|so|sehr|z
 _FINITE = "(?:ist|sind|war|bin|bist|hab|habe|hat|hast|haben|kann|muss|wird|gibt|geht|wäre)"
 _OLD, _SWAP = "⟦[^→]*→", "⟦[^⟧]*⟧"
 _CAPITAL = r" (?-i:\p{Lu})"
+_AS_VERB = rf"(?<!\w ){_SWAP} (?:sie|wir|ich|mich|euch|uns)\b"
 _GENITIVE = r"(?<=\b(?:des|[kmds]?eines|dieses|jedes|unseres|ihres) (?:\w+en )?)"
 
 VETOES = {
@@ -33,9 +34,10 @@ VETOES = {
     "transitive": rf"{_SWAP}[^,.!?]*\b(?:zu|nicht|nur)\b|(?<=\bzu )|⟦gebraucht",
     "counted": rf"{_SWAP}(?! \d)",
     "medial": r"(?<!(?-i:\b\p{Ll}+) )|(?<=@\w+ |\b(?:wenn|wie|als|was|wer|wo|sondern|so) )",
-    # A plural in -s looks like the genitive.
-    "masculine": _GENITIVE,
-    "neuter": _GENITIVE,
+    # A plural in -s looks like the genitive, and a noun that opens a sentence may be a verb.
+    "masculine": f"{_GENITIVE}|{_AS_VERB}",
+    "neuter": f"{_GENITIVE}|{_AS_VERB}",
+    "feminine": _AS_VERB,
     "singular": r"(?<!\b(?:[kmds]?ein(?:e[nm])?|de[mr]|das|[aiv]o?m|zum|beim|diese[mr]) "
     r"(?:\w+e[nrs]? )?)",
     "predicate": rf"(?<!\b{_COPULA} )|{_SWAP}(?!\s*(?:[^\w\s]|$|und\b|aber\b))",
