@@ -4,7 +4,8 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from auditor.languages.english.tokens import ASSETS, asset_lines, table, tokenise
+from auditor.languages import language
+from auditor.languages.english.tokens import ASSETS, asset_lines, tokenise
 from auditor.languages.passage import Passage
 
 TRUSTED_KINDS = {
@@ -66,7 +67,7 @@ def word_class(name: str) -> frozenset[str]:
     """The words and tags that a guard means by `@name`."""
     if name == "judgement":
         return frozenset(" ".join(asset_lines("judgements.txt")).split())
-    return frozenset(dict(table("word-classes"))[name].split())
+    return frozenset(dict(language("en").table("word-classes"))[name].split())
 
 
 @cache
