@@ -40,10 +40,3 @@ def weighted_rate(outcomes: Iterable[tuple[bool, float]]) -> Rate:
     size = total**2 / sum(weight**2 for _, weight in outcomes)
     update = {"rate": rate, "interval": wilson(rate * size, size), "effective": size}
     return plain.model_copy(update=update)
-
-
-def sign_test(worse: int, better: int) -> float:
-    """McNemar's exact test, one-sided: the chance of so many changes for the worse by luck."""
-    from scipy.special import bdtr
-
-    return float(bdtr(better, worse + better, 0.5)) if worse else 1.0

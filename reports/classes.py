@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from auditor.reports.binomial import at_most
 from auditor.reports.record import Accuracy, Confusion, Finding, Rate, Target
 
 MANY = 10
@@ -39,9 +40,8 @@ def _is_much_worse(pair: Weakness, compared: int) -> bool:
     failed, usual = _failures(pair.own)[0], _failures(pair.whole)[1]
     if not failed or _gap(pair) < min(0.2, max(0.05, usual / 2)):
         return False
-    from scipy.special import bdtrc
-
-    return float(bdtrc(failed - 1, pair.own.tested, usual)) < FALSE_ALARMS / compared
+    tested = pair.own.tested
+    return at_most(tested - failed, tested, 1 - usual) < FALSE_ALARMS / compared
 
 
 def _weakest(pairs: list[Weakness]) -> list[Weakness]:

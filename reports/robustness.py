@@ -5,6 +5,7 @@ from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
+from auditor.reports.binomial import sign_test
 from auditor.reports.record import Report, Target
 from auditor.reports.wording import check_title, counted, percent, queries
 
@@ -67,13 +68,11 @@ def _ranked(
     trials: list[_Trial], one: Target, other: Target, level: float
 ) -> tuple[Target, Target] | None:
     """The more robust first. A text counts once, since its checks tend to flip together."""
-    from scipy.special import bdtr
-
     excess: Counter[str] = Counter()
     for example, ours, theirs in trials:
         excess[example] += ours - theirs
     worse, better = (sum(sign * n > 0 for n in excess.values()) for sign in (1, -1))
-    chance = 2 * bdtr(min(worse, better), worse + better, 0.5)
+    chance = 2 * sign_test(max(worse, better), min(worse, better))
     if (worse - better) * excess.total() <= 0 or chance >= level:
         return None
     return (one, other) if better > worse else (other, one)

@@ -4,6 +4,7 @@ import shlex
 from math import ceil
 from typing import NamedTuple
 
+from auditor.reports.binomial import upper_bound
 from auditor.reports.record import Accuracy, Rate, Report, Target
 
 _FEW_TEXTS, _FAILED_SHARE = 10, 0.1
@@ -51,11 +52,8 @@ def _flip_limit(name: str, target: Target) -> int:
 
 def _ceiling(edge: float, measured: Rate | Accuracy, unsure: int) -> float:
     """The exact one-sided 95% bound of a next rate that lies at the edge of today's interval."""
-    from scipy.special import betaincinv
-
     size = measured.effective or measured.tested
-    hits = edge * size + unsure
-    return float(betaincinv(hits + 1, size - hits, 0.95)) if hits < size else 1.0
+    return upper_bound(ceil(edge * size + unsure), round(size))
 
 
 def _whole_percent(share: float) -> int:

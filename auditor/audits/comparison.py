@@ -7,8 +7,9 @@ from typing import NamedTuple
 from auditor.audits.check_run import REFUSED, UNFINISHED
 from auditor.data import label_names
 from auditor.reports import wording
+from auditor.reports.binomial import sign_test
 from auditor.reports.record import CheckResult, Comparison, Gate, Outcome, Target, Verdicts
-from auditor.stats import ONE_SIDED_95, rate_of, sign_test
+from auditor.stats import ONE_SIDED_95, rate_of
 
 GATE = "baseline"
 _MIN_PAIRS = 30

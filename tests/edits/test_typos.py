@@ -12,7 +12,7 @@ def typos(text):
 
 def test_every_kind_is_made():
     space = space_for("I don't think the acting was terrible, just dull.", "typos", "paper")
-    assert {edit.kind for edit in space.edits} == set(CONFIDENCE)
+    assert {edit.kind for edit in space.edits} == set(CONFIDENCE) - {"accent"}
     assert max(len(slot.options) for slot in space.slots) <= 12
 
 

@@ -73,8 +73,8 @@ def test_one_label_for_everything_is_never_a_pass(labelled):
 
 
 def test_text_that_cannot_be_edited_is_inconclusive():
-    report = audit(Model(), [f"这部电影非常好看 {n}" for n in range(30)], **TYPOS)
-    assert report.exit_code == 3 and "English" in report.targets[0].problem
+    report = audit(Model(), [f"😀 {n}" for n in range(30)], **TYPOS)
+    assert report.exit_code == 3 and "Nothing could be edited" in report.targets[0].problem
     assert report.targets[0].checks["typos"].tested == 0
 
 

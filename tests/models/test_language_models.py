@@ -84,7 +84,9 @@ def test_similarity_does_not_depend_on_what_else_is_asked():
 
 def test_an_edit_anywhere_in_a_long_text_is_seen_and_costs_one_passage(monkeypatch):
     embedded, embed = [], similarity.embed
-    monkeypatch.setattr(similarity, "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    monkeypatch.setattr(
+        similarity, "embed", lambda texts, _: embedded.extend(texts) or embed(texts)
+    )
     first, last = edit(LONG, "harbour", "prison"), edit(LONG, "fish", "glass", len(LONG) - 9)
     a, b, both = similarity.Similarity(LONG).of([(first,), (last,), (first, last)])
     assert 0.98 < a < 0.9999
@@ -95,7 +97,9 @@ def test_an_edit_anywhere_in_a_long_text_is_seen_and_costs_one_passage(monkeypat
 
 def test_an_edit_may_cross_from_one_passage_to_the_next(monkeypatch):
     embedded, embed = [], similarity.embed
-    monkeypatch.setattr(similarity, "embed", lambda texts: embedded.extend(texts) or embed(texts))
+    monkeypatch.setattr(
+        similarity, "embed", lambda texts, _: embedded.extend(texts) or embed(texts)
+    )
     edits = (edit(LONG, "old", "new"), edit(LONG, "fish. On day 3", "eels on day 3"))
     edits += (edit(LONG, "walked", "ran", edits[1].end),)
     assert similarity.Similarity(LONG).of([edits])[0] < 1
