@@ -6,8 +6,9 @@ from auditor.audits.gates import apply_gates
 from auditor.audits.limits import read_limits
 from auditor.audits.settings import Settings
 from auditor.reports import read_report
+from auditor.reports.binomial import sign_test
 from auditor.reports.record import Accuracy, Budget, CheckResult, Target, Trigger
-from auditor.stats import rate_of, sign_test, wilson
+from auditor.stats import rate_of, wilson
 from tests.counting import Model, rows
 
 
