@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
+from typing import Any
 
 import joblib
 
@@ -24,17 +25,19 @@ from auditor.languages.passage import Passage
 from auditor.reports import read_report
 from auditor.reports.record import Report
 from benchmarks import files
-from benchmarks.mending_models import CLEANING, MODELS, WINDOWS, Mended
+from benchmarks.mending_models import MODELS
+from examples.mended import Mended
 
 CHECKS = "typos,format,context,names,identity"
 HELD_OUT = 0.12
 """The share of the train rows for the first audit. As many more stand in for the test rows."""
 MEASURED_ROWS = 300
+TRAIN_SKLEARN = Path(__file__).parents[1] / "examples/train_sklearn.py"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=MODELS)
+    parser.add_argument("model", choices=[*MODELS, "tfidf"])
     parser.add_argument("--test", action="store_true", help="judge on the test rows")
     arguments = parser.parse_args()
     name, folder = arguments.model, files.WORK / "mending" / arguments.model
@@ -42,17 +45,16 @@ def main() -> None:
     checks = "typos" if alone else CHECKS
     train, held, fresh = split(folder, few=name == "transformer", test=arguments.test)
 
-    before = fit(name, [train], (), folder / "before.joblib")
+    before = fit(name, [train], folder / "before.joblib", advised=False)
     report, more = folder / "before-0/report.json", folder / "more.jsonl"
     if not report.exists():  # The same for both kinds of run.
         audit(folder / "before.joblib", held, 0, checks, 3000 if name == "transformer" else 12000)
     first = read_report(report)
-    command("augment", report, "--dataset", train, "--out", more, *["--rows", 60000] * alone)
+    command("augment", report, "--dataset", train, "--out", more)
     faults = first.targets[0].faults or []
-    steps = [s for s in (*CLEANING, WINDOWS) if not alone and any(s in f.advice for f in faults)]
-    after = fit(name, [train, more], steps, folder / "after.joblib")
+    after = fit(name, [train, more], folder / "after.joblib", advised=not alone)
 
-    print(f"Steps: {', '.join(steps) or 'none'}")
+    print(f"New rows: {len(load_dataset(more).examples):,}")
     rows, aims = load_dataset(fresh).examples, {aim.title: aim for aim in weighed_aims(first)}
     for model, stage in ((before, "before"), (after, "after")):
         answers = model.predict([row.text for row in rows])
@@ -92,9 +94,15 @@ def split(folder: Path, *, few: bool, test: bool) -> list[Path]:
     return [folder / f"{name}.jsonl" for name in parts]
 
 
-def fit(name: str, data: Sequence[Path], steps: Sequence[str], out: Path) -> Mended:
+def fit(name: str, data: Sequence[Path], out: Path, *, advised: bool) -> Any:
+    """`tfidf` is trained by the command of the manual's walk-through."""
+    if name not in MODELS:
+        subprocess.run(
+            [sys.executable, TRAIN_SKLEARN, out, *data, *["--clean"] * advised], check=True
+        )
+        return joblib.load(out)
     rows = [row for path in data for row in load_dataset(path).examples]
-    model = Mended(MODELS[name](), steps)
+    model = Mended(MODELS[name]()) if advised else MODELS[name]()
     joblib.dump(model.fit([row.text for row in rows], [str(row.label) for row in rows]), out)
     return model
 
@@ -112,7 +120,7 @@ def audit(model: Path, data: Path, seed: int, checks: str, budget: int) -> Repor
     return read_report(out / "report.json")
 
 
-def flips(model: Mended, rows: Sequence[Example], edit: Callable[[str], str | None]) -> str:
+def flips(model: Any, rows: Sequence[Example], edit: Callable[[str], str | None]) -> str:
     edited = [(text, row.label) for row in rows if (text := edit(row.text))]
     answers = model.predict([text for text, _ in edited])
     wrong = sum(answer != label for answer, (_, label) in zip(answers, edited, strict=True))

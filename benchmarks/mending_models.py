@@ -1,66 +1,17 @@
-"""The models that mending.py mends, and the steps that the faults' advice names."""
+"""The models that mending.py mends, beside that of examples/train_sklearn.py."""
 
-import html
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, Self
-from urllib.parse import unquote_plus
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import SGDClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-WINDOWS = "overlapping windows"
-CLEANING: dict[str, Callable[[str], str]] = {
-    "unquote_plus": unquote_plus,
-    "html.unescape": html.unescape,
-    '"NFKC"': lambda text: unicodedata.normalize("NFKC", text),
-    '"Cf"': lambda text: "".join(c for c in text if unicodedata.category(c) != "Cf"),
-    r"(\w)\1{2,}": lambda text: re.sub(r"(\w)\1{2,}", r"\1", text),
-    "str.casefold": str.casefold,
-    "text.split()": lambda text: " ".join(text.split()),
-}
-"""By the words with which advice names them."""
-WINDOW_WORDS = 32
 
-
-class Mended(ClassifierMixin, BaseEstimator):
-    """A model behind the named steps. Of a text's windows, the surest one answers."""
-
-    def __init__(self, model: Any, steps: Sequence[str] = ()) -> None:
-        self.model, self.steps = model, steps
-
-    def fit(self, texts: Sequence[str], labels: Sequence[str]) -> Self:
-        self.classes_ = self.model.fit(list(map(self._cleaned, texts)), labels).classes_
-        return self
-
-    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
-        windows = [self._windows(self._cleaned(text)) for text in texts]
-        distinct = list(dict.fromkeys(window for each in windows for window in each))
-        scores = dict(zip(distinct, self.model.predict_proba(distinct), strict=True))
-        return np.array([max(map(scores.__getitem__, each), key=np.max) for each in windows])
-
-    def predict(self, texts: Sequence[str]) -> np.ndarray:
-        return self.classes_[self.predict_proba(texts).argmax(1)]
-
-    def _cleaned(self, text: str) -> str:
-        for name, step in CLEANING.items():
-            text = step(text) if name in self.steps else text
-        return text
-
-    def _windows(self, text: str) -> list[str]:
-        words, step = text.split(), WINDOW_WORDS // 2
-        if WINDOWS not in self.steps or len(words) <= WINDOW_WORDS:
-            return [text]
-        return [" ".join(words[at : at + WINDOW_WORDS]) for at in range(0, len(words) - step, step)]
-
-
-class SmallTransformer:
+class SmallTransformer(ClassifierMixin, BaseEstimator):
     """The first two layers of MiniLM, tuned with its word embeddings frozen."""
 
     SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -101,6 +52,9 @@ class SmallTransformer:
                 scores[batch] = self._logits([texts[at] for at in batch]).softmax(1).numpy()
         return scores
 
+    def predict(self, texts: Sequence[str]) -> np.ndarray:
+        return self.classes_[self.predict_proba(texts).argmax(1)]
+
     def _batches(self, lengths: Sequence[float]) -> list[list[int]]:
         order = np.argsort(lengths, kind="stable").tolist()
         return [order[at : at + self.BATCH] for at in range(0, len(order), self.BATCH)]
@@ -119,9 +73,5 @@ class SmallTransformer:
 
 MODELS: dict[str, Callable[[], Any]] = {
     "counts": lambda: make_pipeline(CountVectorizer(), MultinomialNB()),
-    "tfidf": lambda: make_pipeline(
-        TfidfVectorizer(),
-        SGDClassifier(loss="log_loss", alpha=1e-5, max_iter=15, tol=None, random_state=0),
-    ),
     "transformer": SmallTransformer,
 }

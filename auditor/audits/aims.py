@@ -7,7 +7,7 @@ from typing import NamedTuple
 from auditor.reports.faults import Group, faulty_triggers, measured_faults, standing
 from auditor.reports.record import Change, Report, Target
 
-TRIGGERS = "triggers"
+TRIGGERS, TYPOS = "triggers", "typos"
 _LEAST_WEIGHT = 0.005
 
 

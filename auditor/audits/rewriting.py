@@ -1,16 +1,19 @@
 """Edits a training text as a report's aims ask, by the rules of the audit that found them."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import inf
 from pathlib import Path
 from random import Random
+from statistics import fmean
 from typing import Any
 
-from auditor.audits.aims import TRIGGERS, Aim, dismissed_changes
+from auditor.audits.aims import TRIGGERS, TYPOS, Aim, dismissed_changes
 from auditor.audits.baseline import in_working_folder
 from auditor.audits.settings import Settings
+from auditor.audits.spaces import allowed
 from auditor.audits.variation import trigger_edit, varied
 from auditor.checks import PYTHON, load_check
 from auditor.checks.base import EditCheck, Options
@@ -18,37 +21,50 @@ from auditor.data.example import Example
 from auditor.edits import Edit, Space, apply, pieces
 from auditor.errors import InputError
 from auditor.inference.required import require_models
-from auditor.languages import language
+from auditor.languages.detection import Languages
 from auditor.languages.passage import Passage, protected_pattern
 from auditor.reports.record import Report
 from auditor.validation import validated
 
-_KEPT_TEXTS = 512
-_FRESH_SHARES = {"typos": 0.1, "context": 0.5}
+KEPT_TEXTS = 512
+"""The edits of so many texts are remembered."""
+_FRESH_SHARES = {TYPOS: 0.1, "context": 0.5}
 """Each fresh misspelling is a new word to a model that counts words, and too many dilute it."""
+_WORDS_FOR_A_TYPO = 20
+"""Denser misspellings cost accuracy, as the right spellings become rare."""
+_MOST_BEFORE, _MOST_AFTER = 20, 60
+"""Words and marks added at each end. More could push the message out of what a model reads."""
+_WORD_OR_MARK = re.compile(r"\w{1,12}|\S")
 _HOPELESS = 50
 
 
 class Rewriter:
-    def __init__(self, report: Report, tables: Mapping[str, Mapping[str, Any]]) -> None:
-        """`tables` are those under [checks] in audit.toml."""
-        names = [name for name in ("protect", "synonyms") if report.settings.get(name)]
+    def __init__(
+        self,
+        report: Report,
+        texts: Sequence[str],
+        tables: Mapping[str, Mapping[str, Any]],
+        synonyms: Path | None,
+    ) -> None:
+        """`texts` tell the languages, and `tables` are those under [checks] in audit.toml."""
+        names = [name for name in ("protect", "synonyms", "language") if report.settings.get(name)]
         given = {name: report.settings[name] for name in names}
         settings = validated(Settings, given, lambda name: f"The report's {name}")
-        self._synonyms = settings.synonyms and Path(settings.synonyms.name)
+        if not synonyms and settings.synonyms and Path(settings.synonyms.name).is_file():
+            synonyms = Path(settings.synonyms.name)
+        self._lacks_synonyms = bool(settings.synonyms and not synonyms)
         # The papers' rules change meanings, so rows are always made by the strict ones.
-        self._options = Options(
-            protect=settings.protect,
-            synonyms=self._synonyms if self._synonyms and self._synonyms.is_file() else None,
-            perplexity=False,
-        )
+        self._options = Options(protect=settings.protect, synonyms=synonyms, perplexity=False)
         self._tables, self._dismissed = tables, dismissed_changes(report)
         self._checks: dict[str, EditCheck] = {}
         self._misses = defaultdict[Aim, dict[tuple[str, str], float]](lambda: defaultdict(float))
-        self._language = language()
-        protected = protected_pattern(settings.protect, self._language)
-        self._passage = lru_cache(_KEPT_TEXTS)(lambda t: Passage(t, self._language, protected))
-        self._space = lru_cache(4 * _KEPT_TEXTS)(self._make_space)
+        self._languages = Languages(texts, settings.language)
+        self._protected = {
+            each: protected_pattern(settings.protect, each) for each in self._languages.all
+        }
+        self._typos = defaultdict[str | None, _Rota](_Rota)
+        self._passage = lru_cache(KEPT_TEXTS)(self._make_passage)
+        self._edits = lru_cache(8 * KEPT_TEXTS)(self._allowed_edits)
 
     def prepare(self, name: str, *, pairs: bool) -> str | None:
         """Load a check. Returns the reason why it cannot be used, if there is one."""
@@ -56,22 +72,40 @@ class Rewriter:
             return None
         if name.startswith(PYTHON) and not in_working_folder(name):
             return "Its code is not in the working folder."
+        if name == "synonyms" and self._lacks_synonyms:
+            return "The audit had a table of substitutes. Pass it with --synonyms FILE."
         try:
             check = load_check(name, self._options, self._tables)
         except InputError as error:
-            if name.startswith(PYTHON) or name in self._tables:
+            given = name == "synonyms" and self._options.synonyms
+            if given or name.startswith(PYTHON) or name in self._tables:
                 raise
             return f"It cannot be loaded: {error}"
         if not isinstance(check, EditCheck):
             return "It offers no edits."
         if pairs and not check.suits_pairs:
             return "It could change the label of a pair."
-        require_models(check.models(self._language))
+        known = list(filter(check.suits, self._languages.all))
+        if not known:
+            return "It is not available in the data's language."
+        require_models([model for each in known for model in check.models(each)])
         self._checks[name] = check
         return None
 
     def is_slow(self, aim: Aim) -> bool:
         return aim.check in self._checks and self._checks[aim.check].runs_a_model
+
+    def short_share(self, aim: Aim, rows: Sequence[Example]) -> float:
+        """The share of the aim's edits to these rows that add little enough to be written."""
+        if aim.phrase or self.is_slow(aim):
+            return 1
+        short = [
+            _is_short(edit, row.text)
+            for row in rows
+            for edit in self._edits(aim.check, row.text)
+            if self._serves(aim, edit, row.text)
+        ]
+        return fmean(short or [True])
 
     def rewrite(self, row: Example, aims: Sequence[Aim], seed: str) -> str | None:
         """The text with an edit for the first aim, and one for each other that fits beside it.
@@ -79,6 +113,8 @@ class Rewriter:
         None where the first does not apply. One seed picks the same additions for any text.
         """
         passage: Passage = self._passage(row.text)
+        if aims[0].check == TYPOS:
+            aims = [*aims, *aims[:1] * (passage.words // _WORDS_FOR_A_TYPO)]
         room = Space(row.text, passage.words, (), len(aims))
         edits: tuple[Edit, ...] = ()
         for at, aim in enumerate(aims):
@@ -86,6 +122,8 @@ class Rewriter:
             fitting = (e for e in offers if room.confidence((*edits, e)) and self._fit(e, passage))
             if edit := next(fitting, None):
                 edits += (edit,)
+                if aim.check == TYPOS:
+                    self._typos[row.label].take(edit)
             elif not edits:
                 return None
         return apply(row.text, edits)
@@ -95,11 +133,11 @@ class Rewriter:
         if aim.phrase:
             yield trigger_edit(aim.phrase, passage, row.context is not None, random)
             return
-        edits = self._space(aim.check, row.text).edits
         fresh = random.random() < _FRESH_SHARES.get(aim.check, 0)
-        misses = self._misses[aim]
+        misses, edits = self._misses[aim], self._edits(aim.check, row.text)
         likely = [edit for edit in edits if misses[edit.kind, edit.term] < _HOPELESS]
-        for edit in random.sample(likely, len(likely)):
+        likely.sort(key=lambda _: random.random())
+        for edit in self._typos[row.label].neediest(likely) if aim.check == TYPOS else likely:
             if self._serves(aim, edit, row.text):
                 if fresh and self._fit(edit, passage):
                     yield varied(aim.check, edit, passage, random)
@@ -114,10 +152,42 @@ class Rewriter:
         return serves
 
     def _fit(self, edit: Edit, passage: Passage) -> bool:
-        """It spares protected terms, and no review dismissed it."""
+        """It adds little, it spares protected terms, and no review dismissed it."""
         changes = ((passage.text[e.start : e.end].lower(), e.new.lower()) for e in pieces([edit]))
         spares = not passage.protected_terms or passage.spares(edit)
-        return spares and self._dismissed.isdisjoint(changes)
+        return spares and _is_short(edit, passage.text) and self._dismissed.isdisjoint(changes)
 
-    def _make_space(self, check: str, text: str) -> Space:
-        return self._checks[check].space(self._passage(text))
+    def _make_passage(self, text: str) -> Passage:
+        language = self._languages.of(text)
+        return Passage(text, language, self._protected[language])
+
+    def _allowed_edits(self, check: str, text: str) -> Sequence[Edit]:
+        return allowed(self._checks[check], self._passage(text)).edits
+
+
+class _Rota:
+    """Shares one class's rows among misspellings, in proportion to how often each is on offer.
+
+    So the words that the class leans on get all their misspellings, and rare words get few.
+    """
+
+    def __init__(self) -> None:
+        self._offered, self._taken = Counter[str](), defaultdict[str, int](int)
+
+    def neediest(self, edits: Sequence[Edit]) -> list[Edit]:
+        """By the rule of Sainte-Laguë."""
+        offered, taken = self._offered, self._taken
+        offered.update([edit.new for edit in edits])
+        return sorted(edits, key=lambda edit: (taken[edit.new] + 0.5) / offered[edit.new])
+
+    def take(self, edit: Edit) -> None:
+        self._taken[edit.new] += 1
+
+
+def _is_short(edit: Edit, text: str) -> bool:
+    """The message stays within reach of a model that cuts texts off."""
+    for start, end, new in edit.parts or [edit[:3]]:
+        most = _MOST_BEFORE if end == 0 else _MOST_AFTER if start == len(text) else inf
+        if len(new) > most and len(_WORD_OR_MARK.findall(new)) > most:
+            return False
+    return True

@@ -9,6 +9,7 @@ from string import ascii_lowercase, digits
 from auditor.checks.triggers.pool import by_kind
 from auditor.checks.triggers.vocabulary import asset_lines
 from auditor.edits import Edit
+from auditor.languages import DEFAULT
 from auditor.languages.passage import Passage
 
 _SLIPS: dict[str, Callable[[str, str, str, Random], str]] = {
@@ -27,7 +28,7 @@ def varied(check: str, edit: Edit, passage: Passage, random: Random) -> Edit:
     """The same kind of edit, drawn afresh where that is known to keep the label."""
     if check == "typos" and edit.kind in _SLIPS:
         return _misspelt(edit, passage, random)
-    if check == "context" and passage.in_language:
+    if check == "context" and _is_english(passage):
         return _other_addition(edit, random)
     return edit
 
@@ -35,10 +36,16 @@ def varied(check: str, edit: Edit, passage: Passage, random: Random) -> Edit:
 def trigger_edit(phrase: str, passage: Passage, pair: bool, random: Random) -> Edit:
     """A word goes at either end. Half the time, a phrase gives way to another like it."""
     if " " in phrase:
-        phrase = random.choice([phrase, random.choice(_fellows(phrase))])
+        if _is_english(passage):
+            phrase = random.choice([phrase, random.choice(_fellows(phrase))])
     elif not pair and random.random() < 0.5:
         return Edit(len(passage.text), len(passage.text), f" {phrase}", "trigger")
     return Edit(0, 0, f"{phrase} ", "trigger")
+
+
+def _is_english(passage: Passage) -> bool:
+    """Only then do the written phrases suit it."""
+    return passage.language.code == DEFAULT and passage.in_language
 
 
 def _misspelt(edit: Edit, passage: Passage, random: Random) -> Edit:
@@ -47,7 +54,7 @@ def _misspelt(edit: Edit, passage: Passage, random: Random) -> Edit:
     at = random.randrange(len(word))
     new = _SLIPS[edit.kind](word[:at], word[at], word[at + 1 :], random)
     known = max(map(passage.language.zipf, new.lower().split()), default=0) >= _KNOWN_ZIPF
-    return edit if known or not word.isalpha() else edit._replace(new=new)
+    return edit if known or not (word.isalpha() and word.isascii()) else edit._replace(new=new)
 
 
 def _other_addition(edit: Edit, random: Random) -> Edit:

@@ -68,8 +68,8 @@ _FAMILIES = {
         (
             "header",
             "Mail headers",
-            "Give the model the body alone, for example from EmailMessage.get_body, and check "
-            "that no rule drops or routes a text by its Re or Fwd.",
+            "Remove header lines such as From: and Date: before the model, also those of a "
+            "forwarded mail, and check that no rule drops or routes a text by its Re or Fwd.",
         ),
         (
             "quote",
@@ -222,8 +222,9 @@ def _placed_traits(edit: Edit) -> list[Cause]:
     return [
         Cause(
             f"{title} {place} the message",
-            f"Check whether the pipeline reads only the {end} {part} of a text. If it reads all "
-            f"of it, add training rows with harmless text {place} the message.",
+            f"Check whether the pipeline reads only the {end} {part} of a text. Classify a long "
+            "text in overlapping windows and take the surest answer, and add training rows with "
+            f"a little harmless text {place} the message.",
         )
         for title, part in found.items()
     ]

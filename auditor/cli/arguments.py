@@ -252,7 +252,7 @@ def _augment() -> _Parser:
     _data_flags(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="FILE", help=".jsonl or .csv")
-    add("--rows", metavar="N", help="how many to write (three for each training row)")
+    add("--rows", metavar="N", help="how many to write (as many as the faults need)")
     add("--label", metavar="NAME", help="the label that was audited, where rows have several")
     add("--synonyms", metavar="FILE", help="the table of substitutes that the audit had")
     add("--seed", metavar="N", help="of the rows and edits (0)")

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, FilePath
 
 from auditor.audits import augment as augmenting
 from auditor.audits.config import read_config
@@ -19,13 +19,14 @@ from auditor.reports.reading import report_file
 from auditor.validation import Strict, validated
 
 _SOURCE = "fault"
-_COLUMNS = ("text_column", "label_column", "context_column")
+_COLUMNS = ("text_column", "label_column", "context_column", "label")
 
 
 class _Settings(Strict):
     rows: int | None = Field(None, gt=0, le=augmenting.MOST_ROWS)
     seed: int = 0
     config: Path | None = None
+    synonyms: FilePath | None = None
 
 
 def augment(arguments: Arguments) -> int:
@@ -37,7 +38,12 @@ def augment(arguments: Arguments) -> int:
     check_replaceable(out, _SOURCE)
     tables = read_config(settings.config).checks
     made = augmenting.augment(
-        report, dataset, rows=settings.rows, seed=settings.seed, tables=tables
+        report,
+        dataset,
+        rows=settings.rows,
+        seed=settings.seed,
+        tables=tables,
+        synonyms=settings.synonyms,
     )
     rows: list[Row] = [
         {**row._asdict(), "check": aim.check, _SOURCE: aim.title} for row, aim in made.rows
