@@ -11,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 
 from auditor.data import load_dataset
 
-
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", type=Path)
 parser.add_argument("files", nargs="+")

@@ -18,7 +18,7 @@ from auditor.reports.record import Report
 MOST_ROWS = 1_000_000
 UNEDITED = Aim("Unedited, to keep the classes' balance", "none")
 
-_LEAST_FOR_EACH, _MOST_FOR_EACH = 1, 8
+_LEAST_FOR_EACH, _MOST_FOR_EACH = 1, 6
 """By default, so many new rows for each labelled row of the data."""
 _SPELLINGS = 10
 """A word has about so many misspellings, and a model may have to meet each."""

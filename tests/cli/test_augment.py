@@ -16,6 +16,7 @@ from auditor.errors import InputError
 from auditor.languages.english.slips import slips
 from auditor.reports import read_report, record
 from auditor.stats import rate_of
+from examples.mended import WINDOW_CHARS, clean, windows
 from tests.reports import samples
 
 TOPICS = {"7": ["payment", "transfer", "refund"], "9": ["parcel"]}
@@ -57,7 +58,7 @@ def test_the_count_is_exact_and_classes_and_faults_get_their_shares(seed):
     rows = augment(report_of(TYPOS, CAPITALS), DATA, rows=wanted, seed=seed).rows
     assert len({row.text for row, _ in rows} - {row.text for row in ROWS}) == len(rows) == wanted
     assert abs(sum(row.label == "9" for row, _ in rows) - wanted / 4) < 1
-    assert abs(sum(aim.check == "format" for _, aim in rows) - wanted / 4) < 2
+    assert abs(sum(aim.check == "format" for _, aim in rows) - wanted * 0.2 / 6.2) < 2
 
 
 def test_the_seed_decides_the_rows_and_the_order_of_the_data_does_not():
@@ -66,9 +67,58 @@ def test_the_seed_decides_the_rows_and_the_order_of_the_data_does_not():
 
 
 def test_rows_repeat_only_when_the_edits_run_out():
-    made = augment(report_of(CAPITALS), DATA)
+    made = augment(report_of(CAPITALS), DATA, rows=192)
     assert Counter(row.text for row, _ in made.rows) == {row.text.upper(): 3 for row in ROWS}
     assert "128" in made.notes[0]
+
+
+@pytest.mark.parametrize(("rate", "for_each"), [(0.01, 1), (0.3, 3), (1, 6)])
+def test_the_default_count_follows_the_faults(rate, for_each):
+    assert len(texts(report_of((*TYPOS[:2], rate)), rows=None)) == for_each * len(ROWS)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_class_meets_every_misspelling_of_its_own_word_and_one_in_a_row(seed):
+    known = {word for row in ROWS for word in row.text.split()}
+    rows = augment(report_of(TYPOS), DATA, seed=seed).rows
+    written = " ".join(row.text for row, _ in rows if row.label == "9")
+    assert all(slip in written for slip, _ in slips("parcel"))
+    assert all(sum(word in known for word in row.text.split()) >= 4 for row, _ in rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_row_hides_its_message_behind_long_additions(seed):
+    report = report_of(("context", "Any added text", 0.9), ("context", "Harmless padding", 0.9))
+    made = augment(report, DATA, rows=300, seed=seed)
+    for row, _ in made.rows:
+        before, after = row.text.split(next(r.text for r in ROWS if r.text in row.text))
+        assert len(before.split()) <= 20 and len(after.split()) <= 60
+    assert "windows" in made.notes[0]
+
+
+def test_a_fault_of_long_additions_alone_is_left_to_the_advice():
+    with pytest.raises(InputError, match="windows"):
+        texts(report_of(("context", "Very long text before the message", 1)))
+
+
+def test_a_large_class_is_drawn_from_evenly(monkeypatch):
+    monkeypatch.setattr("auditor.audits.augment.KEPT_TEXTS", 8)
+    assert sorted(texts(report_of(CAPITALS), rows=None)) == sorted(r.text.upper() for r in ROWS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bitte prüfen Sie meine Überweisung, sie ist seit {} Tagen nicht angekommen.",
+        "Пожалуйста, проверьте мой перевод, он не пришёл уже {} дней.",
+    ],
+)
+def test_other_languages_are_misspelt_and_get_no_english_prose(text):
+    data = load_dataset([(text.format(days), str(days % 2)) for days in range(20)])
+    made = augment(report_of(TYPOS), data, rows=60)
+    assert not made.notes and len({row.text for row, _ in made.rows}) == 60
+    added = " ".join(texts(report_of(("context", "Any added text", 1)), data)).lower().split()
+    assert {"the", "this", "i"}.isdisjoint(added)
 
 
 def test_audited_texts_are_left_out():
@@ -180,10 +230,39 @@ def test_the_command_writes_a_data_set_and_replaces_only_its_own(run):
     assert kept == {path: path.read_bytes() for path in Path().iterdir()}
 
 
+def test_the_command_takes_one_label_of_several(run):
+    rows = ({"text": row.text, "label": ["bank", row.label]} for row in ROWS)
+    Path("train.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert run("--out", "more.jsonl", "--label", "9") == 0
+    assert {row.label for row in load_dataset("more.jsonl").examples} == {"9", "not 9"}
+
+
+def test_the_command_asks_for_the_audits_synonyms_and_uses_them(run, capsys):
+    found = [samples.finding("A parcel", "parcel", "packet", check="synonyms", kind="synonym")]
+    report = report_of(faults=None, findings=found)
+    report.settings |= {"synonyms": "ours.tsv", "language": "und"}
+    Path("report.json").write_text(report.model_dump_json())
+    assert run("--out", "more.jsonl") == 2 and "--synonyms FILE" in capsys.readouterr().err
+    assert run("--out", "more.jsonl", "--synonyms", "absent.tsv") == 2
+    Path("moved.tsv").write_text("parcel\tpacket\n")
+    assert run("--out", "more.jsonl", "--synonyms", "moved.tsv") == 0
+    assert "packet" in Path("more.jsonl").read_text()
+
+
+def test_the_advised_steps_find_the_message():
+    message = "where is my 1000 euro refund?"
+    mail = "---------- Forwarded message ----------\nFrom: Jo <jo@example.org>\nDate: Friday\n\n"
+    for edited in (mail + message, "- " * 300 + message, "Where%20is my 1000 eu\u00adro refuuund?"):
+        assert windows(clean(edited)) == [message]
+    padded = windows(f"{'It is a notice. ' * 50}{message} {'and so on ' * 90}")
+    assert message in padded and max(map(len, padded)) <= WINDOW_CHARS + 1
+
+
 def test_the_walk_through_ends_with_a_model_that_is_harder_to_fool(run, monkeypatch):
     def trained(*words):
         monkeypatch.setattr("sys.argv", ["train_sklearn.py", "model.joblib", *words])
         script = Path(__file__).parents[2] / "examples/train_sklearn.py"
+        monkeypatch.syspath_prepend(script.parent)
         runpy.run_path(str(script), run_name="__main__")
         return joblib.load("model.joblib")
 
