@@ -270,8 +270,8 @@ def _additions(language: Language) -> list[_Addition]:
 
 def _phrase_and_term(language: Language, cell: str) -> tuple[str, str]:
     if padding := _PADDING.fullmatch(cell):
-        return _padding(language, padding[1], int(padding[2])), padding[1] + (
-            f", {padding[2]} characters" if padding[1] == "dividers" else " text"
+        return _padding(language, padding[1], int(padding[2])), (
+            f"{padding[2]} characters" if padding[1] == "dividers" else f"{padding[1]} text"
         )
     if unicodedata.category(cell[0]) == "So":
         return cell, unicodedata.name(cell[0]).lower()

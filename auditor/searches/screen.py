@@ -9,6 +9,7 @@ from auditor.searches.base import Known, Search
 _FULL_PACK = 0.4
 """The chance of a flip at which a query tells the most, allowing for the cost of halving it."""
 _PRIOR_TRIES = 4
+_QUERY_CHARS = 500
 _PRIOR_FLIPS = 0.3
 _FAMILIAR_FLIPS = 4
 """A kind that has flipped so many texts has shown its fault, and more flips tell less and less."""
@@ -35,7 +36,7 @@ class _Screening:
     """Within the minimum effort all kinds take turns. After it, the most telling go first."""
 
     def __init__(self) -> None:
-        self._sent: Counter[str] = Counter()
+        self._sent: dict[str, float] = defaultdict(float)
         self._variants: Counter[tuple[str, str]] = Counter()
         self._answered: Counter[str] = Counter()
         self._flips: Counter[str] = Counter()
@@ -49,13 +50,16 @@ class _Screening:
             pack = self._pack(trial, untried, turns)
             if not trial.due:
                 promise = sum(self._worth(edit.kind, turns) for edit in pack)
-                likeliest = max(untried, key=lambda kind: self._rate(kind) / (1 + turns[kind]))
-                if (sure := _KNOWN_FLIP * self._rate(likeliest) / (1 + turns[likeliest])) > promise:
-                    pack, promise = (self._variant(untried[likeliest]),), sure
+                sure, kind = max(
+                    (_KNOWN_FLIP * self._rate(kind) / (_cost(edits[0]) + turns[kind]), kind)
+                    for kind, edits in untried.items()
+                )
+                if sure > promise:
+                    pack, promise = (self._variant(untried[kind]),), sure
                 await trial.turn(promise)
             for edit in pack:
                 turns[edit.kind] += 1
-                self._sent[edit.kind] += 1
+                self._sent[edit.kind] += _cost(edit)
                 self._variants[edit.kind, edit.term or edit.new] += 1
                 untried[edit.kind].remove(edit)
                 if not untried[edit.kind]:
@@ -99,4 +103,11 @@ class _Screening:
     def _worth(self, kind: str, turns: Counter[str]) -> float:
         """The chance of a flip, less where the kind is familiar or this text has resisted it."""
         chance = (self._flips[kind] + _PRIOR_FLIPS) / (self._answered[kind] + _PRIOR_TRIES)
-        return chance / (1 + (self._flips[kind] / _FAMILIAR_FLIPS) ** 4) / (1 + turns[kind]) ** 2
+        cost = max(1, self._sent[kind] / (self._answered[kind] + 1))
+        familiar = 1 + (self._flips[kind] / _FAMILIAR_FLIPS) ** 4
+        return chance / cost / familiar / (1 + turns[kind]) ** 2
+
+
+def _cost(edit: Edit) -> float:
+    """Long additions take a target longer, and may cost more, so they get fewer turns."""
+    return 1 + max(0, len(edit.new) - (edit.end - edit.start)) / _QUERY_CHARS

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice
 from math import ceil
 from random import Random
 from statistics import NormalDist
@@ -27,6 +27,8 @@ _STEP = 6
 _WORTH_ASKING = 0.004
 _MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 29, 400
 _FEWEST_ANSWERS = 4
+_LONG_TEXTS, _ADDED_CHARS = 20, 20_000
+"""A cause that adds so many characters in all is measured on no more texts than that."""
 _ROWS_READ, _SEARCHED_ROWS_READ = 800, 100
 """In looking for rows that a cause applies to. The edits of searched checks are slow to make."""
 _MOSTLY = 0.9
@@ -125,6 +127,8 @@ class FaultFinder:
                 if len(probes) >= _MIN_TEXTS:
                     texts = [text for text in texts if not study.has_tried(rule, text)]
                 probes += _probes(study, rule, texts, wanted - len(probes), untried=False)
+            added = accumulate(len(p.edit.new) - (p.edit.end - p.edit.start) for p in probes)
+            probes = probes[: max(_LONG_TEXTS, sum(chars <= _ADDED_CHARS for chars in added))]
             flips = await _flips(asker, probes)
             self._measured.append(_Measured(study, rule, [(p.example, flips[p]) for p in flips]))
             study.flips += [probe for probe, label in flips.items() if label is not None]
