@@ -149,7 +149,8 @@ class Trial:
             "sent": target.budget.sent,
             "gates": [gate.model_dump(exclude_none=True) for gate in target.gates],
             "comparisons": [
-                {key: len(value) if isinstance(value, list) else value for key, value in each}
+                {"check": each.check, "p_value": each.p_value}
+                | {name: len(getattr(each, name)) for name in ("new", "fixed", "still_there")}
                 for each in target.comparisons
             ],
         }

@@ -114,7 +114,7 @@ class Rewriter:
         """
         passage: Passage = self._passage(row.text)
         if aims[0].check == TYPOS:
-            aims = [*aims, *aims[:1] * (passage.words // _WORDS_FOR_A_TYPO)]
+            aims = [*aims, *[aims[0]] * (passage.words // _WORDS_FOR_A_TYPO)]
         room = Space(row.text, passage.words, (), len(aims))
         edits: tuple[Edit, ...] = ()
         for at, aim in enumerate(aims):
