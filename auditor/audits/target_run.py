@@ -223,6 +223,9 @@ class TargetRun:
             partial(FaultFinder, checks, right, rows, self._settings.seed)
         )
         left = min(scheduler.left - plan.transfer - self.steadiness.owed(), 2 * plan.faults)
+        if (spend := self.account.row).failed and self.brief.budget:
+            tries = self.brief.budget - spend.sent - plan.transfer - self._repeated_labels
+            left = min(left, int(tries * (1 - spend.failed / spend.sent)))
         confirming = 0 if self.brief.target.deterministic else left // 25
         job, before = self.share(max(0, left - confirming), self.faults.run), scheduler.left
         if self._judging:

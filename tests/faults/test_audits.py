@@ -1,6 +1,9 @@
 """Faults and classes, in whole audits of toy models."""
 
+import os
 import re
+import subprocess
+import sys
 from random import Random
 
 import pytest
@@ -9,6 +12,7 @@ from auditor import InputError, audit
 from auditor.cli import main
 from auditor.reports import read_report
 from auditor.stats import weighted_rate
+from tests.counting import serving
 
 THINGS = "soup bread room train parcel screen garden lesson concert jacket".split()  # noqa: SIM905
 TIMES = [f"{day} {part}" for day in ("today", "yesterday") for part in ("at noon", "at night")]
@@ -154,3 +158,26 @@ def test_checks_that_could_change_a_pairs_label_are_left_out(tmp_path, monkeypat
     main(words)
     checks = read_report("audit-report").settings["checks"]
     assert checks == ["synonyms", "typos", "format", "triggers"]
+
+
+def test_failed_tries_leave_fewer_texts_to_measure_on_but_still_some():
+    with serving(cased, faults=0.08) as server:
+        report = audit(server.url, ROWS, checks="format", budget=1000, batch_size=4)
+    [target] = report.targets
+    assert report.exit_code == 0 and target.budget.failed and target.faults
+    assert len(server.texts) <= 1000
+
+
+def test_the_hash_seed_changes_no_fault(tmp_path):
+    code = (
+        "from tests.faults.test_audits import *;"
+        "t = audit(cased, ROWS, checks='format,context,identity', budget=900).targets[0];"
+        "print(ascii((t.faults, t.findings)))"
+    )
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": s}
+        )
+        for s in "12"
+    )
+    assert b"Fault(" in first and first == second

@@ -15,6 +15,7 @@ from auditor.connectors.base import Query
 from auditor.data.example import Example
 from auditor.edits import apply, matched_control
 from auditor.engine.asker import Asker
+from auditor.engine.request import Spent
 from auditor.engine.scheduler import Job
 from auditor.reports.record import Fault
 from auditor.stats import rate_of, wilson
@@ -67,11 +68,15 @@ class FaultFinder:
 
     async def run(self, asker: Asker) -> None:
         whole = asker.left
-        for _ in range(_ROUNDS):
-            await self._settle_doubts(asker, int(whole * _CHOOSING_SHARE / _ROUNDS))
-        await self._measure(asker, int(whole * _SHOWING_SHARE))
-        await self._look_for_findings(asker)
-        self.finished = True
+        try:
+            for _ in range(_ROUNDS):
+                await self._settle_doubts(asker, int(whole * _CHOOSING_SHARE / _ROUNDS))
+            await self._measure(asker, int(whole * _SHOWING_SHARE))
+            await self._look_for_findings(asker)
+        except Spent:  # Failed tries or a cap came first. The likeliest causes went before.
+            self.finished = bool(self._measured)
+        else:
+            self.finished = True
 
     def showing_jobs(self) -> list[Job]:
         """Make findings of flips met on the way, for the faults that have too few."""
