@@ -178,7 +178,7 @@ _PADDING = Family(
 class Evasion(CatalogueCheck):
     name = "evasion"
     description = "disguises used on purpose to pass a filter"
-    search = Screen(effort=4)
+    search = Screen(effort=4, known_flip=1)
     # Disguises rewrite whole words, so two seldom fit together, but one fits with padding.
     at_once = 2
     families = (_OTHER_CHARACTERS, _HIDDEN, _RESPELT, _BOUNDARIES, _PADDING)

@@ -37,7 +37,7 @@ def imported(path: str) -> object:
 
 
 class _OwnCheck(EditCheck):
-    search = Screen(effort=3)
+    search = Screen(effort=3, known_flip=0.3)
 
     def longest(self, chars: int) -> int:
         return 4 * chars + 10_000

@@ -26,6 +26,8 @@ def try_text(arguments: Arguments) -> int:
     ]
     of_edits += ["paraphrases"] * bool({"rewordings", "writer"} & arguments.keys())
     defaults = {"budget": TRY_BUDGET, "checks": of_edits, "perplexity": False}
+    if not {"budget", "checks"} & arguments.keys():
+        defaults["per_example"] = TRY_BUDGET // 4  # One check must not take all the queries.
     audit = Audit(specs, [example], validated(Settings, defaults | arguments))
     asyncio.run(announce_and_run(audit, dry_run=dry_run))
     if audit.report is None:

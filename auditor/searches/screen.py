@@ -13,8 +13,6 @@ _QUERY_CHARS = 500
 _PRIOR_FLIPS = 0.3
 _FAMILIAR_FLIPS = 4
 """A kind that has flipped so many texts has shown its fault, and more flips tell less and less."""
-_KNOWN_FLIP = 0.03
-"""What one more flip by a familiar kind is still worth: it makes the check's rate truer."""
 
 
 class Screen(Search):
@@ -22,20 +20,23 @@ class Screen(Search):
 
     impartial = True
 
-    def __init__(self, effort: float = 2) -> None:
-        self._effort = effort
+    def __init__(self, effort: float = 2, known_flip: float = 0.03) -> None:
+        """`known_flip` is what one more flip by a familiar kind is worth, beside 1 for a new
+        kind's. It names no fault, but makes the check's rate truer."""
+        self._effort, self._known_flip = effort, known_flip
 
     def mean_effort(self, goal: Goal, mean_words: float, limit: int | None) -> float:
         return self._effort
 
     def prepare(self, known: Known) -> TrialSearch:
-        return _Screening().search
+        return _Screening(self._known_flip).search
 
 
 class _Screening:
     """Within the minimum effort all kinds take turns. After it, the most telling go first."""
 
-    def __init__(self) -> None:
+    def __init__(self, known_flip: float) -> None:
+        self._known_flip = known_flip
         self._sent: dict[str, float] = defaultdict(float)
         self._variants: Counter[tuple[str, str]] = Counter()
         self._answered: Counter[str] = Counter()
@@ -51,7 +52,7 @@ class _Screening:
             if not trial.due:
                 promise = sum(self._worth(edit.kind, turns) for edit in pack)
                 sure, kind = max(
-                    (_KNOWN_FLIP * self._rate(kind) / (_cost(edits[0]) + turns[kind]), kind)
+                    (self._known_flip * self._rate(kind) / (_cost(edits[0]) + turns[kind]), kind)
                     for kind, edits in untried.items()
                 )
                 if sure > promise:
