@@ -101,12 +101,11 @@ def test_every_line_of_the_table_is_well_formed():
     names += table.TRUSTED_KINDS
     lines = [line for name in names for line in asset_lines(name)]
     assert len(lines) > 500
+    guards = {"+next", "-next", "+prev", "-prev", "+tag", "-tag", "attr", "post"}
     for line in lines:
         entry, *_ = table.parse(line)
         assert entry.pos in set("nvarx"), line
-        assert set(entry.guards) <= {"+next", "-next", "+prev", "-prev", "+tag", "-tag", "attr"}, (
-            line
-        )
+        assert set(entry.guards) <= guards, line
         assert all(
             new and new == new.strip().lower() and "," not in new for new in entry.substitutes
         ), line

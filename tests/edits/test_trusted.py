@@ -41,6 +41,11 @@ def swaps(text):
         ("The bridge felt unsafe.", "The bridge felt dangerous."),
         ("We assess the work.", "We evaluate the work."),
         ("It was a TERRIBLE idea.", "It was an AWFUL idea."),
+        ("Bank Shuts Ten Branches Amid Losses", "Bank Shuts Ten Branches In the Midst of Losses"),
+        ("Mayor Vows To Rebuild Flooded Homes", "Mayor Pledges to Rebuild Flooded Homes"),
+        ("@ann lunch with the team", "@ann lunch w/ the team"),
+        ("We know he left.", "We know that he left."),
+        ("It is an underrated book.", "It is an unsung book."),
     ],
 )
 def test_it_is_offered(text, edited):
@@ -76,6 +81,11 @@ def test_an_understatement_only_closes_an_affirmed_predicate(text):
         ("They told me that they will assess… via @user", "assess"),
         ("Off to my work assess tomorrow", "assess"),
         ("The knife has a dull blade.", "dull"),
+        ("We had lunch with the team.", "with"),
+        ("Write to ann@example.com with the form.", "with"),
+        ("Critics Praise A Beautiful Mind At Festival", "A Beautiful Mind"),
+        ('Critics Hail "Dangerous Lies" At Film Festival', "Dangerous Lies"),
+        ("We gave it to Helping Kids Read Books Together last year.", "Helping Kids"),
     ],
 )
 def test_a_word_in_another_sense_stays(text, kept):
@@ -97,6 +107,12 @@ def test_trusted_swaps_skip_the_language_model(monkeypatch):
 def test_protected_terms_stay_inside_a_phrase():
     space = space_for("I can't open it.", protect=["can't"])
     assert all("can't" in apply(space.text, [edit]) for edit in space.edits)
+
+
+def test_protected_terms_stay_in_a_headline():
+    text = "Bank Shuts Ten Branches Amid Losses"
+    assert space_for(text).edits
+    assert not space_for(text, protect=["amid"]).edits
 
 
 def test_a_reworded_negation_keeps_its_force():

@@ -10,7 +10,7 @@ from auditor.languages.english.asides import asides
 from auditor.languages.english.fillers import fillers
 from auditor.languages.english.order import reorderings
 from auditor.languages.english.swaps import Swap, swaps
-from auditor.languages.english.untouchable import REWORDABLE, fixed_phrases, open_tokens
+from auditor.languages.english.untouchable import fixed_phrases, open_tokens
 from auditor.languages.passage import Passage
 from auditor.languages.user_synonyms import UserSynonyms
 
@@ -53,7 +53,7 @@ def _confidence(passage: Passage, swap: Swap, gain: float | None) -> float:
 def offers(passage: Passage, own: UserSynonyms | None) -> list[Swap]:
     """All that grammar allows, in the text's order. Spans are equal or apart."""
     is_open, phrases = open_tokens(passage), fixed_phrases(passage)
-    found = swaps(passage, open_tokens(passage, REWORDABLE), phrases, own)
+    found = swaps(passage, phrases, own)
     in_phrase = {at for swap in found if len(swap.span) > 1 for at in swap.span}
     others = (
         *fillers(passage, is_open),

@@ -8,8 +8,9 @@ from auditor.edits import Edit
 from auditor.languages.english import positions, table
 from auditor.languages.english.forms import article, inflect, lemmas
 from auditor.languages.english.frequency import zipf
+from auditor.languages.english.headlines import in_headline, title_case
 from auditor.languages.english.tagger import part_of_speech
-from auditor.languages.english.untouchable import REWORDABLE, negated
+from auditor.languages.english.untouchable import REWORDABLE, negated, open_tokens
 from auditor.languages.passage import Passage, cased_like
 from auditor.languages.user_synonyms import UserSynonyms
 
@@ -39,21 +40,22 @@ class Swap(NamedTuple):
     """Safe where it stands, so the language model is not asked."""
 
 
-def swaps(
-    passage: Passage, is_open: list[bool], phrases: list[list[range]], own: UserSynonyms | None
-) -> list[Swap]:
+def swaps(passage: Passage, phrases: list[list[range]], own: UserSynonyms | None) -> list[Swap]:
     """In the text's order. Where heads overlap, the first and then the longest wins."""
     found: list[Swap] = []
+    is_open = open_tokens(passage, REWORDABLE)
+    open_to_news = open_tokens(passage, REWORDABLE, headlines=True)
     for at in range(len(passage.tokens)):
-        if not is_open[at] or (found and at < found[-1].span.stop):
+        if not open_to_news[at] or (found and at < found[-1].span.stop):
             continue
         offers = [
             swap
             for entry, span, tag in _matches(passage, at, own)
-            if _may_change(passage, entry, span, is_open)
+            if _may_change(passage, entry, span, open_to_news if entry.news else is_open)
             and entry.allows(passage, span)
             and all(set(phrase) <= set(span) for inside in span for phrase in phrases[inside])
             for swap in _offers(passage, entry, span, tag)
+            if swap.trusted or is_open[at]
         ]
         longest = max((len(swap.span) for swap in offers), default=0)
         found += {swap.new: swap for swap in offers if len(swap.span) == longest}.values()
@@ -243,6 +245,8 @@ def _written(passage: Passage, span: range, new: str) -> str:
         new = _apart(new)
     if not passage.text.islower() and all(passage.tokens[at].text != "i" for at in span):
         new = re.sub(r"\bi\b", "I", new)
+    if in_headline(passage, span.start):
+        new = title_case(new)
     return cased_like(old, new.replace("'", "’") if "’" in passage.text else new)
 
 

@@ -1,5 +1,6 @@
 """The model-written table of substitutes that keep a word's sense, and its guards."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
@@ -8,12 +9,17 @@ from auditor.languages import language
 from auditor.languages.english.tokens import ASSETS, asset_lines, tokenise
 from auditor.languages.passage import Passage
 
+NEWS_FILE = "trusted-news.txt"
 TRUSTED_KINDS = {
+    NEWS_FILE: "synonym",
+    "trusted-posts.txt": "phrase",
+    "trusted-reviews.txt": "synonym",
     "trusted-words.txt": "synonym",
     "trusted-phrases.txt": "phrase",
     "trusted-understatements.txt": "understatement",
 }
 """The files whose lines need no language model, and the kind of edit that each makes."""
+_MENTION_OR_TAG = re.compile(r"(?<![\w&])[@#][^\W\d]\w")
 
 
 class Entry(NamedTuple):
@@ -23,9 +29,11 @@ class Entry(NamedTuple):
     head: tuple[str, ...]
     substitutes: tuple[str, ...]
     guards: dict[str, frozenset[str]]
-    """By name: `next`, `prev` or `tag` after `+` or `-`, and `attr`, which lists nothing."""
+    """By name: `next`, `prev` or `tag` after `+` or `-`, and `attr` and `post`, with no list."""
     kind: str = "synonym"
     trusted: bool = False
+    news: bool = False
+    """Seldom part of a name, and so safe in a headline in Title Case."""
 
     def allows(self, passage: Passage, span: range) -> bool:
         """Whether every guard holds for the head at these tokens."""
@@ -47,6 +55,9 @@ class Entry(NamedTuple):
         for name, words in self.guards.items():
             if name == "attr":
                 if not tag_at(passage, after).startswith("NN"):
+                    return False
+            elif name == "post":
+                if not _MENTION_OR_TAG.search(passage.text):
                     return False
             elif words.isdisjoint(beside[name[1:]]) == (name[0] == "+"):
                 return False
@@ -83,10 +94,8 @@ def parse(line: str, file: str = "") -> list[Entry]:
     listed = {name: _listed(words) for name, _, words in named}
     news = tuple(substitutes.replace("=", heads).split(", "))
     kind, trusted = TRUSTED_KINDS.get(file, "synonym"), file in TRUSTED_KINDS
-    return [
-        Entry(pos, tuple(token.lower for token in tokenise(head)), news, listed, kind, trusted)
-        for head in heads.split(", ")
-    ]
+    split = (tuple(token.lower for token in tokenise(head)) for head in heads.split(", "))
+    return [Entry(pos, head, news, listed, kind, trusted, file == NEWS_FILE) for head in split]
 
 
 @cache

@@ -6,6 +6,7 @@ from functools import cache
 
 from auditor.languages.english import lexicon
 from auditor.languages.english.forms import lemmas
+from auditor.languages.english.headlines import in_headline
 from auditor.languages.english.tokens import asset_lines
 from auditor.languages.passage import Passage
 
@@ -33,8 +34,13 @@ _INSIDE_TITLES = {"of", "the", "a", "and", "in", "on", "for", "to", "&", ":"}
 _POSSESSIVES = {"my", "your", "his", "her", "its", "our", "their"}
 
 
-def open_tokens(passage: Passage, also: frozenset[str] = frozenset()) -> list[bool]:
-    """Whether each token may be edited for a reader. `also` opens some negations or numbers."""
+def open_tokens(
+    passage: Passage, also: frozenset[str] = frozenset(), *, headlines: bool = False
+) -> list[bool]:
+    """Whether each token may be edited for a reader.
+
+    `also` opens some negations or numbers. `headlines` closes only known names in a headline.
+    """
     tokens = passage.tokens
     result = [
         free
@@ -44,8 +50,9 @@ def open_tokens(passage: Passage, also: frozenset[str] = frozenset()) -> list[bo
         for token, free in zip(tokens, passage.free, strict=True)
     ]
     for span in passage.sentences:
+        headline = headlines and in_headline(passage, span.start)
         for at in _names(passage, span):
-            result[at] = False
+            result[at] &= headline and passage.lower(at) not in lexicon.entries("names")
     starts = [token.start for token in tokens]
     for quote in _SHORT_QUOTE.finditer(passage.text):
         inside = range(bisect_left(starts, quote.start()), bisect_left(starts, quote.end()))
