@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import urlencode
 
 from aliyunsdkcore.auth.composer.rpc_signature_composer import get_signed_url
@@ -45,11 +45,13 @@ _FIXES = {
     "(?!Throttling).*Quota": "The quota is spent. Raise it, or run again when it renews.",
 }
 
+_Language = Literal["en", "vi", "id", "th", "ms"]
+
 
 class AliyunSettings(Settings):
     endpoint: str | None = None
     region: str = "cn-hangzhou"
-    language: Literal["en", "vi", "id", "th", "ms"] | None = None
+    language: _Language | None = None
     timeout_seconds: Positive = DEFAULT_TIMEOUT_SECONDS
 
 
@@ -68,7 +70,7 @@ class AliyunConnector(Connector):
         self._secret = _variable("ACCESS_KEY_SECRET")
         token = _variable("SECURITY_TOKEN")
         action = "GetSaChGeneral" if self._chinese else "GetSaSeaEcom"
-        language = "zh" if self._chinese else settings.language or "en"
+        language = settings.language or _language_of(options.languages, chinese=self._chinese)
         self._query = {"Action": action, "Version": API_VERSION, "RegionId": settings.region}
         self._query |= {"SecurityToken": token} if token else {}
         self._form = {"ServiceCode": "alinlp"} | ({} if self._chinese else {"Language": language})
@@ -140,6 +142,20 @@ class AliyunConnector(Connector):
 
     async def close(self) -> None:
         await self._transport.close()
+
+
+def _language_of(codes: Sequence[str], *, chinese: bool) -> str:
+    """The data's commonest language, as a request names only one."""
+    others = get_args(_Language)
+    known = ("zh",) if chinese else others
+    code = known[0] if not codes or codes[0] == "und" else codes[0]
+    if code in known:
+        return code
+    spec = "aliyun:zh" if code == "zh" else "aliyun" if code in others else "another target"
+    raise SetupError(
+        f"the data's language is {code}, and this service reads only {', '.join(known)}. "
+        f"Use {spec}, or pass --language if the data is not in {code}."
+    )
 
 
 def _variable(name: str) -> str:

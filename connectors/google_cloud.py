@@ -40,6 +40,11 @@ _METHODS = {
     "classify": ("classify_text", Price(0.002, 1000)),
     "moderate": ("moderate_text", Price(0.0005, 100)),
 }
+_LANGUAGES = {
+    "sentiment": "ar de en es fr id it ja ko nl pt th tr vi zh",
+    "classify": "de en es fr it ja ko nl pt ru zh",
+}
+"""From Google's page "Language Support". For moderation, the first reply tells."""
 _HOST = "language.googleapis.com"
 _ATTRIBUTES = (
     *("Toxic", "Insult", "Profanity", "Derogatory", "Sexual", "Violent", "Death, Harm & Tragedy"),
@@ -56,7 +61,7 @@ _CREDENTIALS_FIX = (
 class GoogleSettings(ThresholdSettings):
     endpoint: str | None = None
     api_version: Literal["v1", "v2"] = "v2"
-    language: str = "en"
+    language: str | None = None
     best_effort: bool = False
     """Take answers in a language that Google does not officially support."""
     api_key: str | None = None
@@ -79,7 +84,9 @@ class GoogleConnector(Connector):
         self._client: Any = None
         self._opening = asyncio.Lock()
 
-        details = {"API version": settings.api_version, "language": settings.language}
+        self._language = settings.language or self._language_of(options.languages or ("en",))
+        language = self._language or "detected by Google in each text"
+        details = {"API version": settings.api_version, "language": language}
         if self._endpoint.host != _HOST:
             details["endpoint"] = str(self._endpoint)
         self._thresholds = self._make_thresholds(options.data_labels)
@@ -99,6 +106,17 @@ class GoogleConnector(Connector):
             price=_METHODS[self._task][1],
             details=details,
         )
+
+    def _language_of(self, codes: Sequence[str]) -> str | None:
+        """None where the data has no single known language."""
+        known = _LANGUAGES.get(self._task, codes[0]).split()
+        if codes[0] not in (*known, "und") and not self._settings.best_effort:
+            raise SetupError(
+                f"the data's language is {codes[0]}, and for this task Google supports only "
+                f"{', '.join(known)}. If the data is in one of those, pass --language. Otherwise "
+                "set best_effort = true to audit its answers all the same."
+            )
+        return codes[0] if len(codes) == 1 and codes[0] != "und" else None
 
     def _make_thresholds(self, data_labels: Sequence[str]) -> Thresholds | None:
         settings = self._settings
@@ -142,8 +160,10 @@ class GoogleConnector(Connector):
         answer = self._answer(response)
         # Only v2 has this field. v1 answers with an error.
         if not (getattr(response, "language_supported", True) or self._settings.best_effort):
+            if self._language is None:
+                return [Refusal("Google does not support the language that it detected")]
             raise SetupError(
-                f'Google does not support language = "{self._settings.language}" for this task. '
+                f'Google does not support language = "{self._language}" for this task. '
                 "Correct it, or set best_effort = true to audit its answers all the same."
             )
         return [answer]
@@ -176,7 +196,7 @@ class GoogleConnector(Connector):
     def _request(self, text: str) -> dict[str, Any]:
         # Left to detect the language, the service may take an edited text for another one.
         v1 = self._settings.api_version == "v1"
-        language = {"language" if v1 else "language_code": self._settings.language}
+        language = {"language" if v1 else "language_code": self._language or ""}
         request: dict[str, Any] = {"document": {"content": text, "type_": "PLAIN_TEXT", **language}}
         if v1 and self._task == "classify":  # v1's default model refuses short texts.
             model = {"v2_model": {"content_categories_version": "V2"}}
@@ -223,8 +243,8 @@ class GoogleConnector(Connector):
         if code in ("UNIMPLEMENTED", "NOT_FOUND"):
             return SetupError(f'{said}. Check "endpoint" and "api_version".')
         if code == "INVALID_ARGUMENT":
-            if "language" in words and "not supported" in words:
-                return SetupError(f'{said}. Check language = "{self._settings.language}".')
+            if self._language and "language" in words and "not supported" in words:
+                return SetupError(f'{said}. Check language = "{self._language}".')
             return RefusedError(said)
         if code == "RESOURCE_EXHAUSTED" and ("per day" in words or "daily" in words):
             return FatalError("Google's daily quota is spent. Raise it, or run again tomorrow.")

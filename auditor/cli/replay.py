@@ -31,11 +31,12 @@ async def _replay_all(
     config = read_config(settings.config)
     # A target that gives only a score must get the classes that it had in the audit.
     classes = tuple(sorted({label for target in report.targets for label in target.label_map}))
+    languages = tuple(report.dataset.languages)
     async with AsyncExitStack() as stack:
         stack.enter_context(on_device(settings.device))
         replays = []
         for spec in specs:
-            target = open_target(spec, settings, config, classes)
+            target = open_target(spec, settings, config, classes, languages=languages)
             stack.push_async_callback(target.close)
             replays.append(Replay(report, target, settings))
         for each in replays:

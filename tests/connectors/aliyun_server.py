@@ -41,7 +41,7 @@ def _result(model, parameters):
 async def aliyun_server(model=None):
     service = Service(model or NaiveBayes())
     key_id, secret = KEYS.values()
-    nonces = set()
+    nonces, service.languages = set(), []
 
     async def handle(request):
         service.requests += 1
@@ -71,6 +71,7 @@ async def aliyun_server(model=None):
         if len(form["Text"]) > limit:
             return error(405, "TextLimitExceeded")
         service.texts.append(form["Text"])
+        service.languages.append(form.get("Language"))
         service.units += 1
         service.usd += USD_PER_CALL
         data = {"result": _result(service.model, parameters), "success": True}

@@ -34,8 +34,9 @@ async def target():
     """`connect` with settings as keywords. What it opens is closed after the test."""
     opened = []
 
-    def make(spec, *, data_labels=(), **config):
-        opened.append(connect(spec, Options(data_labels=data_labels, config=config)))
+    def make(spec, *, data_labels=(), languages=(), **config):
+        options = Options(data_labels=data_labels, languages=languages, config=config)
+        opened.append(connect(spec, options))
         return opened[-1]
 
     yield make

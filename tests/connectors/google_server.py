@@ -39,7 +39,8 @@ async def _handle(service, key, sdk, method, request, context):
         await refuse("API key not valid. Please pass a valid API key.")
     document = request.document
     language = document.language if sdk is language_v1 else document.language_code
-    if language not in ("en", "zh"):  # The real service would detect a missing one.
+    service.languages.append(language)
+    if language not in ("", "en", "es", "zh"):  # A missing one is detected.
         await refuse(f"The language {language} is not supported for document_sentiment analysis.")
     if document.type_ != sdk.Document.Type.PLAIN_TEXT or len(document.content.encode()) > 10**6:
         await refuse("The document is too large or has no type.")
@@ -58,6 +59,7 @@ async def _handle(service, key, sdk, method, request, context):
 async def google_server(model=None, *, tls=None, key=None):
     """A fault is an async function of the call's context. `tls` is (private key, certificate)."""
     service = Service(model or NaiveBayes())
+    service.languages = []
     server = grpc.aio.server()
     for version, sdk in (("v1", language_v1), ("v2", language_v2)):
         handlers = {
