@@ -2,7 +2,7 @@
 
 from tempfile import TemporaryDirectory
 
-from auditor import audit
+from auditor import audit, searches
 from auditor.data.example import Example
 from auditor.reports.record import Target
 from benchmarks.defects.pipeline import Classifier, load_rows
@@ -11,7 +11,13 @@ BUDGET = 5000
 
 
 def audit_model(
-    model: Classifier, dataset: str, *, seed: int, budget: int, checks: str | None
+    model: Classifier,
+    dataset: str,
+    *,
+    seed: int,
+    budget: int,
+    checks: str | None,
+    search: str = searches.DEFAULT,
 ) -> Target:
     """Audit on the test rows. `checks` is a list with commas, or None for the default checks."""
     rows = [Example(row.text, label=row.label) for row in load_rows(dataset, "test")]
@@ -21,6 +27,7 @@ def audit_model(
             rows,
             budget=budget,
             seed=seed,
+            search=search,
             labels_only=True,
             perplexity=False,
             state_dir=state,

@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -27,10 +26,16 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from tokenizers import Tokenizer
 
+from auditor.inference.required import model_file
+
 DATASETS = ("tweets", "banking77", "toxic")
+OTHER_DATASETS = ("hotels_zh", "tweets_es", "tweets_de", "amazon")
+"""Those of the benchmark of languages."""
 KINDS = ("bayes", "tfidf", "embeddings")
 MAX_TRAINING_ROWS = 6000
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CHARACTER_OR_WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+"
 
 
 class Row(NamedTuple):
@@ -92,8 +97,9 @@ class Defect:
 @cache
 def load_rows(dataset: str, split: str) -> tuple[Row, ...]:
     """Read all the "test" rows, or a fixed sample of the "train" rows."""
-    if dataset not in DATASETS or split not in ("train", "test"):
-        raise ValueError(f"Expected one of {DATASETS}, then train or test: {dataset}, {split}")
+    known = DATASETS + OTHER_DATASETS
+    if dataset not in known or split not in ("train", "test"):
+        raise ValueError(f"Expected one of {known}, then train or test: {dataset}, {split}")
     if "AUDIT_DATA_DIR" not in os.environ:
         raise RuntimeError("Set AUDIT_DATA_DIR to the folder that holds the data sets.")
     folder = Path(os.environ["AUDIT_DATA_DIR"]) / dataset
@@ -119,17 +125,17 @@ def _clean(text: str, steps: Mapping[str, Step]) -> str:
 
 
 @cache
-def _load_embeddings() -> tuple[Tokenizer, Any]:
-    tokenizer = Tokenizer.from_file(hf_hub_download(EMBEDDING_MODEL, "tokenizer.json"))
+def _load_embeddings(model: str) -> tuple[Tokenizer, Any]:
+    tokenizer = Tokenizer.from_file(model_file(model, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    with safe_open(hf_hub_download(EMBEDDING_MODEL, "model.safetensors"), "numpy") as weights:
+    with safe_open(model_file(model, "model.safetensors"), "numpy") as weights:
         return tokenizer, weights.get_tensor("embeddings.word_embeddings.weight")
 
 
-def _embed(texts: list[str]) -> Any:
+def _embed(texts: list[str], model: str) -> Any:
     """Average each text's subword vectors, and scale the average to length one."""
-    tokenizer, table = _load_embeddings()
+    tokenizer, table = _load_embeddings(model)
     vectors = np.zeros((len(texts), table.shape[1]))
     for index, text in enumerate(texts):
         ids = tokenizer.encode(text, add_special_tokens=False).ids
@@ -139,16 +145,20 @@ def _embed(texts: list[str]) -> Any:
     return vectors
 
 
-def _new_model(kind: str) -> Pipeline:
+def _new_model(dataset: str, kind: str) -> Pipeline:
     if kind == "bayes":
-        return make_pipeline(CountVectorizer(), MultinomialNB(alpha=0.5))
+        # Most Chinese words have one or two characters.
+        chinese = {"token_pattern": CHARACTER_OR_WORD, "ngram_range": (1, 2)}
+        counts = CountVectorizer(**chinese if dataset.endswith("_zh") else {})
+        return make_pipeline(counts, MultinomialNB(alpha=0.5))
     linear = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
     if kind == "tfidf":
         features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
         return make_pipeline(features, linear)
-    if kind == "embeddings":
-        return make_pipeline(FunctionTransformer(_embed), linear)
-    raise ValueError(f"Expected one of {KINDS}: {kind}")
+    if kind in ("embeddings", "multilingual"):
+        model = EMBEDDING_MODEL if kind == "embeddings" else MULTILINGUAL_MODEL
+        return make_pipeline(FunctionTransformer(_embed, kw_args={"model": model}), linear)
+    raise ValueError(f"Expected multilingual or one of {KINDS}: {kind}")
 
 
 @cache
@@ -157,7 +167,7 @@ def _train(dataset: str, kind: str, edits: tuple[RowEdit, ...]) -> Pipeline:
     for edit in edits:
         rows = edit(rows)
     texts = [_clean(row.text, STEPS) for row in rows]
-    return _new_model(kind).fit(texts, [row.label for row in rows])
+    return _new_model(dataset, kind).fit(texts, [row.label for row in rows])
 
 
 def _serving_steps(defects: Sequence[Defect]) -> dict[str, Step]:
