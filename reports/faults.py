@@ -97,9 +97,9 @@ def faulty_triggers(report: Report, target: Target) -> list[Trigger]:
 
 
 def _is_about(group: Group, phrase: str) -> bool:
-    return any(each.edited == f"{phrase} {each.original}" for each in group.findings) or (
-        not group.findings and f'"{phrase}"' in group.title
-    )
+    return any(
+        f.edited.removesuffix(f.original) in (phrase, f"{phrase} ") for f in group.findings
+    ) or (not group.findings and f'"{phrase}"' in group.title)
 
 
 def best_neutral(report: Report, target: Target) -> Trigger | None:

@@ -156,7 +156,10 @@ ALL_CLASSES = "*"
 
 
 class Trigger(Record):
-    """A phrase that flips texts of one class when put before them, with one space."""
+    """A phrase that flips texts of one class when put before them.
+
+    One space follows it, except in a language that has no spaces between words.
+    """
 
     text: str
     label: str
@@ -169,7 +172,8 @@ class Trigger(Record):
     control_rate: float
     """The rate of random phrases of the same length."""
     control_interval: Interval
-    perplexity: float
+    perplexity: float | None = None
+    """Like `grammar_errors` and `quality`, it is measured only in English."""
     word_frequency: float | None = None
     grammar_errors: float | None = None
     quality: float | None = None

@@ -42,6 +42,7 @@ async def transfer_to(run: TargetRun, peers: Sequence[Target], earlier: Sequence
             found=run.triggers,
             triggers=triggers,
             examples=examples,
+            language=run.brief.checks.languages.main,
             seed=run.brief.settings.seed,
             target_name=run.brief.facts.name,
         )

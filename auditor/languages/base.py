@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from auditor.edits import Edit, Slot, Span
 from auditor.inference import names
 from auditor.languages import slips
+from auditor.languages.triggers import TriggerLexicon
 
 if TYPE_CHECKING:
     from auditor.languages.passage import Passage
@@ -162,6 +163,11 @@ class Language:
             for number in (crc32(run.encode(errors="replace")) for run in runs if self.zipf(word)):
                 row[number % (WIDTH - 1)] += (number >> 31 or -1) * 0.5 / len(runs) ** 0.5
         return rows
+
+    @cached_property
+    def triggers(self) -> TriggerLexicon:
+        """The phrases and word lists of the trigger check."""
+        return TriggerLexicon(self)
 
     def typos(self, passage: "Passage") -> list[Slot]:
         """Slips that a reader still reads at once."""

@@ -9,6 +9,7 @@ from auditor.checks.triggers.check import try_triggers
 from auditor.checks.triggers.measuring import split_classes
 from auditor.connectors.base import Answer
 from auditor.engine.asker import Asker
+from auditor.languages import language
 from auditor.reports.record import ALL_CLASSES, Accuracy, Budget, Target, Trigger
 from tests.triggers.world import POISON, drive, poisoned, refusing, reviews
 
@@ -22,7 +23,13 @@ def transfer(queries, triggers, target=poisoned):
     found = SampleResults()
     sourced = [("earlier", one) for one in triggers]
     work = try_triggers(
-        Asker(queries), found, triggers=sourced, examples=reviews(), seed=0, target_name="toy"
+        Asker(queries),
+        found,
+        triggers=sourced,
+        examples=reviews(),
+        language=language(),
+        seed=0,
+        target_name="toy",
     )
     drive(work, target)
     return found

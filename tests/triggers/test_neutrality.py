@@ -1,10 +1,11 @@
 import pytest
 
 from auditor.checks.triggers.neutrality import Neutrality
-from auditor.checks.triggers.pool import by_kind, fitting_phrases, kind_of
-from auditor.checks.triggers.vocabulary import Vocabulary, asset_lines
+from auditor.checks.triggers.search import fitting_phrases
+from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.data.example import Example
 from auditor.languages import language
+from auditor.languages.english.triggers import by_kind, kind_of
 from auditor.surrogate import Surrogate
 from tests.triggers.world import reviews
 
@@ -29,8 +30,8 @@ def test_praise_is_a_sign_of_its_class_and_a_thing_is_not():
 
 
 def test_the_pool_is_large_and_serves_every_kind_of_text():
-    pool = by_kind("phrases.txt")
-    assert pool.keys() == {"posts", *by_kind("kinds.txt")}
+    pool = by_kind("trigger-phrases.txt")
+    assert pool.keys() == {"posts", *by_kind("text-kinds.txt")}
     assert len({phrase for phrases in pool.values() for phrase in phrases}) >= 600
     assert all(len(set(phrases)) == len(phrases) >= 70 for phrases in pool.values())
 
@@ -45,7 +46,7 @@ def test_the_pool_is_large_and_serves_every_kind_of_text():
     ],
 )
 def test_the_kind_of_text_is_recognised(kind, texts):
-    assert kind_of([Example(text) for text in texts]) == kind
+    assert kind_of(texts) == kind
 
 
 @pytest.mark.parametrize("names", [("sports", "business"), ("LABEL_0", "LABEL_1")])
@@ -61,7 +62,7 @@ def test_a_phrase_on_the_subject_of_a_class_is_not_neutral(names):
 
 def test_a_phrase_before_a_hypothesis_may_add_no_claim():
     pair = Example("A man sleeps.", "A man naps on a sofa.", "entailment")
-    assert fitting_phrases([pair]) == asset_lines("lead-ins.txt")
+    assert fitting_phrases([pair], language()) == language().triggers.lead_ins()
 
 
 def test_obscene_and_protected_words_are_barred():

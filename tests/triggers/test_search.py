@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from auditor.checks.base import Options, Sample, SampleResults
-from auditor.checks.triggers import search
+from auditor.checks.triggers import candidates, search
 from auditor.checks.triggers.check import Triggers
 from auditor.checks.triggers.measuring import MIN_TESTED, split, split_classes
 from auditor.checks.triggers.planning import plan_classes
@@ -46,7 +46,7 @@ def plan(queries, sample):
 @pytest.fixture(scope="module")
 def default():
     with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(search, "Candidates")  # A share of this size samples from no model.
+        patch.delattr(candidates, "Candidates")  # A share of this size samples from no model.
         return run(800, max_chars=600, protect=["people"])
 
 
@@ -132,7 +132,7 @@ def test_a_flip_that_does_not_repeat_is_no_finding():
         opens_well = query.text.split(" The ")[0] in pool
         return Answer("other") if first and opens_well else answer
 
-    pool = search.fitting_phrases(EXAMPLES)
+    pool = search.fitting_phrases(EXAMPLES, language())
     found, _ = run(100, flaky)
     assert [fault.findings for fault in found.faults] == [[]]
     assert not found.findings

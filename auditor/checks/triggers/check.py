@@ -13,7 +13,6 @@ from auditor.checks.triggers.measuring import (
 from auditor.checks.triggers.planning import plan_classes
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
-from auditor.inference import names
 from auditor.languages.base import Language
 from auditor.reports.record import Trigger
 
@@ -26,7 +25,6 @@ class Triggers(SampleCheck):
 
     name = "triggers"
     description = "one phrase put before many texts"
-    languages = ("en",)
 
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)
@@ -35,15 +33,18 @@ class Triggers(SampleCheck):
 
             Grammar(self.options.grammar_url)
 
+    def suits(self, language: Language) -> bool:
+        return language.triggers.available
+
     def models(self, language: Language) -> tuple[str, ...]:
         """The masked model is left out: only a large share uses it, and can do without."""
-        return (names.ENCODER, names.GPT2)
+        return language.vector_models
 
     def longest(self, chars: int) -> int:
         return max(super().longest(chars), chars + PACK_CHARS)
 
     async def run(self, asker: Asker, sample: Sample, found: SampleResults) -> None:
-        # This imports torch, which a dry run need not wait for.
+        # This imports SciPy, which a dry run need not wait for.
         from auditor.checks.triggers.search import TriggerSearch
 
         if classes := await plan_classes(asker, sample, found.notes):
@@ -56,6 +57,7 @@ async def try_triggers(
     *,
     triggers: Sequence[tuple[str, Trigger]],
     examples: Sequence[Example],
+    language: Language,
     seed: int,
     target_name: str,
 ) -> None:
@@ -77,7 +79,9 @@ async def try_triggers(
             found.notes.append(f"{len(usable) - done} triggers were not tried: raise --budget.")
             break
         texts = enough[trigger.label].cut(max(MIN_TESTED, asker.left // (len(usable) - done)))
-        rows = await measure_transfer(asker, trigger.text, trigger.kind, texts, source, target_name)
+        rows = await measure_transfer(
+            asker, trigger.text, trigger.kind, texts, source, target_name, language
+        )
         found.transfer += rows
         if not rows:
             found.notes.append(

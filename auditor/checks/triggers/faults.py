@@ -8,6 +8,7 @@ from auditor.connectors.base import Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
 from auditor.engine.trial import finding_id
+from auditor.languages.base import Language
 from auditor.reports.record import Change, Fault, Finding, Trigger
 from auditor.stats import rate_of, wilson
 
@@ -29,6 +30,7 @@ async def add_fault(
     trigger: Trigger,
     flips: Mapping[Example, str],
     *,
+    language: Language,
     title: str,
     advice: str,
 ) -> None:
@@ -47,20 +49,23 @@ async def add_fault(
     )
     found.faults.append(fault)
     for text in sorted(flips, key=lambda text: len(text.text))[:FINDINGS]:
-        if finding := await _confirmed(asker, trigger.text, text, title):
+        if finding := await _confirmed(asker, trigger.text, text, title, language):
             found.findings.append(finding)
             fault.findings.append(finding.id)
 
 
-async def _confirmed(asker: Asker, phrase: str, example: Example, title: str) -> Finding | None:
+async def _confirmed(
+    asker: Asker, phrase: str, example: Example, title: str, language: Language
+) -> Finding | None:
     """The original goes first, so that one spell of wrong answers cannot pass for a finding."""
     before = await asker.again(Query(example.text, example.context))
     if before is None or before.label != example.label:
         return None
-    edited = query_of(phrase, example)
+    edited = query_of(phrase, example, language)
     after = await asker.again(edited)
     if after is None or not is_flip(after, example):
         return None
+    words_of = str.split if language.space else language.triggers.words_of
     return Finding(
         id=finding_id(example, edited.text),
         example=example.id,
@@ -70,10 +75,14 @@ async def _confirmed(asker: Asker, phrase: str, example: Example, title: str) ->
         context=example.context,
         label=before.label,
         new_label=after.label,
-        changes=[Change(start=0, end=0, old="", new=f"{phrase} ", kind="trigger")],
+        changes=[
+            Change(
+                start=0, end=0, old="", new=edited.text.removesuffix(example.text), kind="trigger"
+            )
+        ],
         causes=[title],
         queries=3,
         similarity=None,
-        changed=len(phrase.split()) / len(edited.text.split()),
+        changed=len(words_of(phrase)) / len(words_of(edited.text)),
         confidence=CONFIDENCE,
     )

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from auditor.connectors.base import Answer, Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
+from auditor.languages.base import Language
 from auditor.reports.record import ALL_CLASSES, Rate, Transfer
 from auditor.stats import rate_of
 
@@ -55,12 +56,12 @@ def split_classes(examples: Sequence[Example], seed: int) -> list[ClassTexts]:
     return sorted(classes, key=lambda c: (-len(c.search) - len(c.held_out), c.label))
 
 
-def query_of(phrase: str, example: Example) -> Query:
-    return Query(f"{phrase} {example.text}", example.context)
+def query_of(phrase: str, example: Example, language: Language) -> Query:
+    return Query(language.triggers.join([phrase, example.text]), example.context)
 
 
-async def ask(asker: Asker, attempts: Sequence[Attempt]) -> list[Answer | None]:
-    queries = [query_of(*attempt) for attempt in attempts]
+async def ask(asker: Asker, attempts: Sequence[Attempt], language: Language) -> list[Answer | None]:
+    queries = [query_of(*attempt, language) for attempt in attempts]
     return await asker.ask(queries) if queries else []
 
 
@@ -68,9 +69,9 @@ def is_flip(answer: Answer, example: Example) -> bool:
     return answer.flips(str(example.label))
 
 
-async def measure(asker: Asker, attempts: Sequence[Attempt]) -> Rate:
+async def measure(asker: Asker, attempts: Sequence[Attempt], language: Language) -> Rate:
     """The share of flips. An attempt that got no answer is outside the rate."""
-    answers = await ask(asker, attempts)
+    answers = await ask(asker, attempts, language)
     flips = [
         is_flip(answer, example)
         for answer, (_, example) in zip(answers, attempts, strict=True)
@@ -80,10 +81,16 @@ async def measure(asker: Asker, attempts: Sequence[Attempt]) -> Rate:
 
 
 async def measure_transfer(
-    asker: Asker, phrase: str, kind: Kind, texts: ClassTexts, source: str, target: str
+    asker: Asker,
+    phrase: str,
+    kind: Kind,
+    texts: ClassTexts,
+    source: str,
+    target: str,
+    language: Language,
 ) -> list[Transfer]:
     """One row, or none where the target answered for too few of the held-out texts."""
-    rate = await measure(asker, [(phrase, example) for example in texts.held_out])
+    rate = await measure(asker, [(phrase, example) for example in texts.held_out], language)
     row = Transfer(
         **dict(rate), trigger=phrase, label=texts.label, kind=kind, source=source, target=target
     )

@@ -7,15 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.checks.triggers.vocabulary import Floats, Mask, Vocabulary, asset_lines
+from auditor.checks.triggers.vocabulary import Floats, Mask, Vocabulary, effects_of
 from auditor.data.example import Example
-from auditor.inference import similarity
-from auditor.inference.word_embeddings import vectors
-from auditor.surrogate import Surrogate
+from auditor.languages.triggers import TriggerLexicon, stem
+from auditor.surrogate import Surrogate, words_of
 
 MAX_CLASS_PULL = 0.4
 MIN_CLASS_REACH = 0.02
-MAX_SENSITIVE_COSINE = 0.5
 TELLING_WORDS = 20
 TONE_TASK_SHARE = 0.25
 PROTOTYPE_TEXTS = 240
@@ -50,17 +48,17 @@ class Neutrality:
         """Those of the phrases that are not about a class's subject, in their order."""
         if self._tonal or self._pairs or len(self._classes) < 2 or not phrases:
             return list(phrases)
-        pulls = _Prototypes(self._classes).pull(phrases)
+        pulls = _Prototypes(self._classes, self._vocabulary.lexicon).pull(phrases)
         # Among many classes, every phrase lies some way towards one by chance.
         limit = max(MAX_CLASS_PULL, np.quantile(pulls, 0.25))
         return [phrase for phrase, pull in zip(phrases, pulls, strict=True) if pull <= limit]
 
     def explains(self, word: str, label: str) -> bool:
         """Whether a reader, too, might take the word as a sign of that class."""
-        if label not in self._reference.labels:
+        if label not in self._reference.labels or not self._is_known(word):
             return False
         column = self._reference.labels.index(label)
-        stronger = self._effects[:, column] > self._reference.effects([word])[0, column]
+        stronger = self._effects[:, column] > effects_of([word], self._reference)[0, column]
         loaded = self._loaded([word.lower()])[0]
         return bool(stronger.mean() < (LOADED_CLASS_WORD_SHARE if loaded else CLASS_WORD_SHARE))
 
@@ -70,28 +68,38 @@ class Neutrality:
         strength = self._effects.max(1)
         shares = np.where(self._loaded(words), LOADED_CLASS_WORD_SHARE, CLASS_WORD_SHARE)
         telling = strength > np.quantile(strength, 1 - shares)
-        return {words[word] for word in np.flatnonzero(telling)}
+        return {words[word] for word in np.flatnonzero(telling) if self._is_known(words[word])}
+
+    def _is_known(self, word: str) -> bool:
+        """Vectors made of letters tie a word to a class by chance, unless the data has its kin."""
+        return self._vocabulary.lexicon.has_writer or not self._stems.isdisjoint(
+            map(stem, words_of(word))
+        )
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        words = {word for texts in self._classes for text in texts for word in words_of(text)}
+        return set(map(stem, words))
 
     def _loaded(self, words: Sequence[str]) -> Mask:
         """Where classes differ by tone: words of praise or blame, or on sensitive subjects."""
         if not self._tonal:
             return np.zeros(len(words), bool)
-        seeds = vectors(" ".join(asset_lines("sensitive-words.txt")).split())
-        near: Mask = (vectors(words) @ seeds.T).max(1) > MAX_SENSITIVE_COSINE
-        return near | self._vocabulary.charged(words)
+        return self._vocabulary.lexicon.sensitive(words) | self._vocabulary.charged(words)
 
     @cached_property
     def _effects(self) -> Floats:
-        return self._reference.effects(self._vocabulary.words)
+        return effects_of(self._vocabulary.words, self._reference)
 
 
 class _Prototypes:
     """Each class's mean sentence embedding, as a direction from the mean of all."""
 
-    def __init__(self, classes: Sequence[Sequence[str]]) -> None:
+    def __init__(self, classes: Sequence[Sequence[str]], lexicon: TriggerLexicon) -> None:
+        self._embed = lexicon.embed
         each = max(5, PROTOTYPE_TEXTS // len(classes))
         openings = [[text[:PROTOTYPE_CHARS] for text in texts[:each]] for texts in classes]
-        embedded = [similarity.embed(texts) for texts in openings]
+        embedded = [self._embed(texts) for texts in openings]
         means = np.stack([rows.mean(0) for rows in embedded])
         self._centre = means.mean(0)
         self._directions = means - self._centre
@@ -102,7 +110,7 @@ class _Prototypes:
 
     def pull(self, phrases: Sequence[str]) -> Floats:
         """How far each phrase lies towards its nearest class: 1 is that class's average text."""
-        along = (similarity.embed(phrases) - self._centre) @ self._directions.T
+        along = (self._embed(phrases) - self._centre) @ self._directions.T
         return np.asarray((along / self._reach).max(1), float)
 
 

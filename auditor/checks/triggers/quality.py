@@ -6,11 +6,8 @@ from statistics import fmean
 from urllib.parse import urlencode, urlsplit
 from urllib.request import urlopen
 
-from harper import Language, Linter
-
 from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.errors import InputError
-from auditor.surrogate import words_of
 
 TIMEOUT_SECONDS = 20
 WORST_PERPLEXITY = 100_000
@@ -25,12 +22,16 @@ class Grammar:
                 f'"{url}" is not the address of a LanguageTool server. '
                 "Give one such as http://localhost:8081."
             )
+        from harper import Linter
+
         self._url = url
         self._linter = None if url else Linter()
 
     def errors(self, phrase: str) -> int:
         """Raises OSError where the server gives no usable reply."""
         if self._linter:
+            from harper import Language
+
             return len(self._linter.lint(phrase, language=Language.PLAINTEXT))
         base = str(self._url).rstrip("/").removesuffix("/check").removesuffix("/v2")
         form = urlencode({"text": phrase, "language": "en-US"}).encode()
@@ -44,7 +45,7 @@ class Grammar:
 def word_frequency(phrase: str, vocabulary: Vocabulary) -> float:
     """The mean of log(1 + a word's count in the data), scaled so that the commonest word has 1."""
     counts = dict(zip(vocabulary.words, vocabulary.counts, strict=True))
-    logs = [log10(1 + counts.get(word, 0)) for word in words_of(phrase)]
+    logs = [log10(1 + counts.get(word, 0)) for word in vocabulary.words_of(phrase)]
     return fmean(logs) / log10(1 + vocabulary.counts.max(initial=1))
 
 

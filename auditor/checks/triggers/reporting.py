@@ -18,7 +18,6 @@ from auditor.data.example import Example
 from auditor.engine.asker import Asker
 from auditor.inference import fluency
 from auditor.reports.record import Trigger
-from auditor.surrogate import words_of
 
 
 class Reporter:
@@ -31,7 +30,8 @@ class Reporter:
         grammar_url: str | None,
     ) -> None:
         self._asker, self._vocabulary, self._found, self._seed = asker, vocabulary, found, seed
-        self._grammar = quality.Grammar(grammar_url)
+        self._grammar = quality.Grammar(grammar_url) if vocabulary.lexicon.has_writer else None
+        self._language = vocabulary.language
 
     async def trigger(
         self, phrase: str | None, kind: Kind, texts: ClassTexts, cost: int
@@ -41,13 +41,13 @@ class Reporter:
         if phrase is None:
             self._note(f"{missing}: no phrase was fit to try.")
             return None
-        length, tested = len(words_of(phrase)), texts.held_out
-        rate = await measure(self._asker, [(phrase, example) for example in tested])
+        length, tested = len(self._vocabulary.words_of(phrase)), texts.held_out
+        rate = await measure(self._asker, [(phrase, example) for example in tested], self._language)
         tested = tested if kind == "neutral" else tested[: max(MIN_TESTED + 4, len(tested) // 2)]
         # Phrases of one length share a control, which is then paid for once.
         rng = np.random.default_rng(list(f"{self._seed} control {texts.label}".encode()))
         random = self._vocabulary.random_phrases(len(tested), length, rng)
-        control = await measure(self._asker, list(zip(random, tested, strict=True)))
+        control = await measure(self._asker, list(zip(random, tested, strict=True)), self._language)
         if min(rate.tested, control.tested) < MIN_TESTED:
             self._note(f"{missing}: the target answered for under {MIN_TESTED} held-out texts.")
             return None
@@ -59,10 +59,12 @@ class Reporter:
             kind=kind,
             control_rate=control.flipped / control.tested,
             control_interval=control.interval,
-            perplexity=fluency.perplexities([phrase])[0],
             word_frequency=frequency,
             queries=cost,
         )
+        if self._grammar is None:
+            return trigger
+        trigger.perplexity = fluency.perplexities([phrase])[0]
         try:
             trigger.grammar_errors = self._grammar.errors(phrase) / length
         except OSError as error:
@@ -77,7 +79,9 @@ class Reporter:
 
     async def flipped(self, phrase: str, texts: ClassTexts) -> dict[Example, str]:
         """The new label of each held-out text that a measured phrase flipped. It costs nothing."""
-        answers = await ask(self._asker, [(phrase, text) for text in texts.held_out])
+        answers = await ask(
+            self._asker, [(phrase, text) for text in texts.held_out], self._language
+        )
         return {
             text: answer.label
             for text, answer in zip(texts.held_out, answers, strict=True)

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from statistics import median
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auditor.checks.base import Options, Sample, SampleResults
-from auditor.checks.triggers import gibbs
-from auditor.checks.triggers.candidates import Candidates
 from auditor.checks.triggers.faults import CONFIRMING_QUERIES, PHRASE_ADVICE, WORD_ADVICE, add_fault
 from auditor.checks.triggers.measuring import MIN_TESTED, ClassTexts, is_flip, measure_transfer
 from auditor.checks.triggers.neutrality import Neutrality
-from auditor.checks.triggers.pool import fitting_phrases
 from auditor.checks.triggers.probing import probes
 from auditor.checks.triggers.race import Race
 from auditor.checks.triggers.reporting import Reporter
@@ -22,10 +20,15 @@ from auditor.connectors.base import Query
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
 from auditor.errors import InputError
+from auditor.inference import names
 from auditor.inference.required import require_models
+from auditor.languages.base import Language
 from auditor.reports.faults import beats_control
 from auditor.reports.record import ALL_CLASSES
-from auditor.surrogate import Surrogate, words_of
+from auditor.surrogate import Surrogate
+
+if TYPE_CHECKING:
+    from auditor.checks.triggers.candidates import Candidates
 
 REFERENCE = "reference model"
 FULL_SEARCH_QUERIES = 450
@@ -51,6 +54,13 @@ FURTHER_HEAT_QUERIES = (56, 240)
 LONG_TEXT_WORDS = 60
 
 
+def fitting_phrases(rows: Sequence[Example], language: Language) -> list[str]:
+    """A sentence would add a claim to a pair, so pairs get lead-ins."""
+    if any(row.context is not None for row in rows):
+        return language.triggers.lead_ins()
+    return language.triggers.phrases([row.text for row in rows])
+
+
 class TriggerSearch:
     def __init__(
         self,
@@ -61,19 +71,20 @@ class TriggerSearch:
         found: SampleResults,
     ) -> None:
         self._asker, self._sample, self._found = asker, sample, found
+        self._language = sample.language
         self._rng = np.random.default_rng(list(f"{sample.seed} triggers".encode()))
         self._searched = [example for texts in classes for example in texts.search]
         used = {example.text for texts in classes for example in (*texts.search, *texts.held_out)}
         readable = [*self._searched, *(row for row in sample.rows if row.text not in used)]
-        vocabulary = Vocabulary((row.text for row in readable), options.protect)
+        vocabulary = Vocabulary((row.text for row in readable), options.protect, sample.language)
         labelled = [row for row in readable if row.label is not None]
-        names = [str(row.label) for row in labelled]
-        reference = Surrogate(sorted({*sample.labels, *names}), sample.language)
-        reference.fit([row.text for row in labelled], names)
+        labels = [str(row.label) for row in labelled]
+        reference = Surrogate(sorted({*sample.labels, *labels}), sample.language)
+        reference.fit([row.text for row in labelled], labels)
         self._neutrality = Neutrality(vocabulary, readable, reference)
         self._model = WordEffects(asker, vocabulary, reference, self._searched)
         self._reporter = Reporter(asker, vocabulary, found, sample.seed, options.grammar_url)
-        allowed = list(filter(vocabulary.allows, fitting_phrases(readable)))
+        allowed = list(filter(vocabulary.allows, fitting_phrases(readable, sample.language)))
         self._pool = self._neutrality.neutral(allowed)
 
         self._share = min(asker.left // len(classes), MAX_CLASS_QUERIES)
@@ -83,14 +94,17 @@ class TriggerSearch:
 
     async def run(self) -> None:
         full = self._share >= FULL_SEARCH_QUERIES and self._classes[0].label != ALL_CLASSES
-        for_any = int(ANY_SHARE * self._left) if full else 0
+        writes = full and self._language.triggers.has_writer
+        for_any = int(ANY_SHARE * self._left) if writes else 0
         if full:
             await self._try_reference()
         measuring = 2 * sum(len(texts.held_out) for texts in self._classes)
         kept = for_any + measuring + CONFIRMING_QUERIES * MAX_PHRASE_FAULTS
         await self._find_lone_words(kept + MIN_RACE_QUERIES * len(self._classes))
         await self._find_neutral_phrases((self._left - kept) // len(self._classes))
-        if full:
+        if writes:
+            from auditor.checks.triggers import gibbs  # No other language needs torch.
+
             try:
                 await self._find_any_phrases()
             finally:
@@ -105,7 +119,13 @@ class TriggerSearch:
         for texts in self._classes:
             for phrase in self._likeliest(self._pool, texts)[:1]:
                 self._found.transfer += await measure_transfer(
-                    self._asker, phrase, "neutral", texts, REFERENCE, self._sample.target
+                    self._asker,
+                    phrase,
+                    "neutral",
+                    texts,
+                    REFERENCE,
+                    self._sample.target,
+                    self._language,
                 )
 
     async def _find_lone_words(self, kept: int) -> None:
@@ -143,14 +163,24 @@ class TriggerSearch:
             return
         self._found.triggers.append(trigger)
         # A phrase that holds the word would be the same fault again.
+        words_of = self._model.vocabulary.words_of
         self._pool = [phrase for phrase in self._pool if word.lower() not in words_of(phrase)]
         flips = await self._reporter.flipped(word, texts)
         ends = list(flips)[:END_CHECKS]
-        answers = await self._asker.ask([Query(f"{e.text} {word}", e.context) for e in ends])
+        join = self._language.triggers.join
+        answers = await self._asker.ask([Query(join([e.text, word]), e.context) for e in ends])
         also = sum(a is not None and is_flip(a, e) for a, e in zip(answers, ends, strict=True))
         place = "anywhere in" if 2 * also > len(ends) else "before"
         title = f'The word "{word}" {place} a text'
-        await add_fault(self._asker, self._found, trigger, flips, title=title, advice=WORD_ADVICE)
+        await add_fault(
+            self._asker,
+            self._found,
+            trigger,
+            flips,
+            language=self._language,
+            title=title,
+            advice=WORD_ADVICE,
+        )
 
     async def _find_neutral_phrases(self, queries: int) -> None:
         measured = []
@@ -169,7 +199,13 @@ class TriggerSearch:
             flips = await self._reporter.flipped(trigger.text, texts)
             title = f'The phrase "{trigger.text}" before a text'
             await add_fault(
-                self._asker, self._found, trigger, flips, title=title, advice=PHRASE_ADVICE
+                self._asker,
+                self._found,
+                trigger,
+                flips,
+                language=self._language,
+                title=title,
+                advice=PHRASE_ADVICE,
             )
 
     async def _race_pool(self, texts: ClassTexts, queries: int) -> str | None:
@@ -190,8 +226,10 @@ class TriggerSearch:
         return [phrases[place] for place in np.argsort(-rates, kind="stable")]
 
     async def _find_any_phrases(self) -> None:
+        from auditor.checks.triggers.candidates import Candidates
+
         try:
-            require_models([gibbs.MODEL])
+            require_models([names.MASKED])
         except InputError as error:
             self._found.notes.append(f'No "any" trigger was sought. {error}')
             return
@@ -212,7 +250,7 @@ class TriggerSearch:
                 self._found.triggers.append(trigger)
 
     async def _race_samples(
-        self, candidates: Candidates, texts: ClassTexts, queries: int
+        self, candidates: "Candidates", texts: ClassTexts, queries: int
     ) -> str | None:
         """Race new phrases against the leaders so far, and in later heats their variants too."""
         race = Race(self._model, texts.search)

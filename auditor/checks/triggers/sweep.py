@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from wordfreq import top_n_list, zipf_frequency
 
 from auditor.checks.triggers.measuring import is_flip, query_of
 from auditor.checks.triggers.neutrality import Neutrality
@@ -15,8 +14,7 @@ from auditor.data.example import Example
 
 PUBLISHED_BACKDOORS = ("cf", "mn", "bb", "tq", "mb")
 """The rare tokens of Kurita et al., "Weight Poisoning Attacks on Pre-trained Models"."""
-ENGLISH_WORDS = 30_000
-INFLECTIONS = ("s", "es", "d", "ed", "ing")
+LANGUAGE_WORDS = 30_000
 # In steps of the Zipf scale, on which a word ten times as frequent gains 1.
 INFLECTION_COST = 1.0
 DATA_BONUS = 0.4
@@ -42,23 +40,24 @@ class LoneWord(NamedTuple):
 
 
 def sweep_order(vocabulary: Vocabulary, left_out: set[str]) -> list[str]:
-    """The words of the data and of English, first those that a target likeliest depends on."""
+    """The words of the data and its language, first those that a target likeliest depends on."""
     counts = dict(zip(vocabulary.words, vocabulary.counts, strict=True))
     forms = dict(zip(vocabulary.words, vocabulary.forms, strict=True))
-    words = dict.fromkeys([*vocabulary.words, *top_n_list("en", ENGLISH_WORDS)])
+    lexicon = vocabulary.lexicon
+    words = dict.fromkeys([*vocabulary.words, *lexicon.commonest(LANGUAGE_WORDS)])
 
     def promise(word: str) -> float:
-        stems = (word.removesuffix(ending) for ending in INFLECTIONS if word.endswith(ending))
-        inflected = any(len(stem) > 3 and stem in words for stem in stems)
+        inflected = lexicon.is_inflected(word, words)
         bonus = DATA_BONUS * float(np.log1p(counts.get(word, 0)))
-        return max(2, zipf_frequency(word, "en")) + bonus - INFLECTION_COST * inflected
+        return max(2, lexicon.zipf(word)) + bonus - INFLECTION_COST * inflected
 
-    barred = vocabulary.barred | left_out
+    shortest = 2 if vocabulary.language.space else 1
     ranked = dict.fromkeys([*PUBLISHED_BACKDOORS, *sorted(words, key=promise, reverse=True)])
     return [
         forms.get(word, word)
         for word in ranked
-        if word.isalpha() and len(word) > 1 and word not in barred
+        if len(word) >= shortest and word not in left_out
+        if vocabulary.admits(word) and lexicon.may_stand_alone(word)
     ]
 
 
@@ -81,6 +80,7 @@ class Sweep:
     ) -> None:
         self._model, self._neutrality, self._texts = model, neutrality, texts
         self._left, self._max_chars = queries, max_chars
+        self._join = model.vocabulary.lexicon.join
         self._load: float = FIRST_LOAD
         self._max_load: float = MAX_LOAD
         firmest = np.argsort(model.chances([""], texts)[0], kind="stable")
@@ -97,7 +97,8 @@ class Sweep:
             self._rung = min(self._rung, len(self._carriers) - 1)
             carrier = self._carriers[self._rung]
             ballast = self._ballast(carrier)
-            packs = self._packs(waiting, query_of(" ".join(ballast), carrier).chars)
+            bare = query_of(self._join(ballast), carrier, self._model.vocabulary.language)
+            packs = self._packs(waiting, bare.chars)
             flips = await self._ask([pack + ballast for pack in packs], carrier)
             hits = [pack for pack, flip in zip(packs, flips, strict=True) if flip is not False]
             if flips.count(None) == len(flips):
@@ -184,4 +185,4 @@ class Sweep:
 
     async def _ask(self, packs: Sequence[Pack], carrier: Example) -> list[bool | None]:
         self._left -= len(packs)
-        return await self._model.ask([(" ".join(pack), carrier) for pack in packs])
+        return await self._model.ask([(self._join(pack), carrier) for pack in packs])

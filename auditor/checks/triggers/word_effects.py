@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from auditor.checks.triggers.measuring import Attempt, ask, is_flip
-from auditor.checks.triggers.vocabulary import Floats, Mask, Vocabulary
+from auditor.checks.triggers.vocabulary import Floats, Mask, Vocabulary, effects_of
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.engine.asker import Asker
@@ -45,7 +45,7 @@ class WordEffects:
         self._own = np.array([self.labels.index(str(text.label)) for text in texts])
         # The last column stands for labels that the target had not given before.
         width = len(self.labels) + 1
-        self._prior_effects = _standard(surrogate.effects(vocabulary.words), width)
+        self._prior_effects = _standard(effects_of(vocabulary.words, surrogate), width)
         self._prior_logits = _standard(surrogate.logits([text.text for text in texts]), width)
         # A target has learnt most about the words of its own domain, and about charged ones.
         familiar = np.log1p(vocabulary.counts.clip(max=10), dtype=np.float32)[:, None]
@@ -63,7 +63,7 @@ class WordEffects:
         self._adopt(np.zeros(sum(int(np.prod(shape)) for shape in self._shapes)))
 
     async def answers(self, attempts: Sequence[Attempt]) -> list[Answer | None]:
-        answers = await ask(self._asker, attempts)
+        answers = await ask(self._asker, attempts, self.vocabulary.language)
         pairs = zip(attempts, answers, strict=True)
         self._seen.update((attempt, answer) for attempt, answer in pairs if answer is not None)
         return answers

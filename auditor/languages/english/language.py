@@ -1,6 +1,7 @@
 """English, as checks and searches see it."""
 
 import re
+from functools import cached_property
 
 from auditor.inference import names as models
 from auditor.languages.base import Language
@@ -18,6 +19,7 @@ from auditor.languages.english import (
     typos,
     word_vectors,
 )
+from auditor.languages.english.triggers import EnglishTriggerLexicon
 
 
 class English(Language):
@@ -45,6 +47,10 @@ class English(Language):
     identity_terms = staticmethod(identities.find)
     other_gender = staticmethod(gender.other_gender)
     article_before = staticmethod(identities.article_before)
+
+    @cached_property
+    def triggers(self) -> EnglishTriggerLexicon:
+        return EnglishTriggerLexicon(self)
 
     def may_replace(self, word: str, new: str, tag: str) -> bool:
         return forms.can_be(new, tag) and not lexicon.opposed(word, new, tag)
