@@ -62,6 +62,11 @@ GROUPS = {
     "triggers": Group("triggers", (*FOUR, "sst2", "ag_news"), 60, {"budget": 800}),
     "synonyms": Group("synonyms", ("sst2",), 60, {"examples": 400, "per_example": 200}),
     "synonyms-words": Group("synonyms", ("tweets", "banking77"), 60, {"budget": 1500}),
+    **{
+        f"{check}-{dataset[-2:]}": Group(check, (dataset,), 50, {"budget": 3000})
+        for check in ("typos", "synonyms")
+        for dataset in ("hotels_zh", "tweets_es", "tweets_de")
+    },
     "paper": Group("synonyms", ("tweets",), 8, {"rules": "paper", "budget": 200}),
 }
 

@@ -148,7 +148,8 @@ def _language_of(codes: Sequence[str], *, chinese: bool) -> str:
     """The data's commonest language, as a request names only one."""
     others = get_args(_Language)
     known = ("zh",) if chinese else others
-    code = known[0] if not codes or codes[0] == "und" else codes[0]
+    # Chinese texts often hold English, which the Chinese service therefore answers too.
+    code = known[0] if not codes or codes[0] in ("und", "en") else codes[0]
     if code in known:
         return code
     spec = "aliyun:zh" if code == "zh" else "aliyun" if code in others else "another target"

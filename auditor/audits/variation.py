@@ -6,10 +6,9 @@ from functools import cache
 from random import Random
 from string import ascii_lowercase, digits
 
-from auditor.checks.triggers.pool import by_kind
-from auditor.checks.triggers.vocabulary import asset_lines
 from auditor.edits import Edit
-from auditor.languages import DEFAULT
+from auditor.languages import DEFAULT, language
+from auditor.languages.english.triggers import by_kind
 from auditor.languages.passage import Passage
 
 _SLIPS: dict[str, Callable[[str, str, str, Random], str]] = {
@@ -67,13 +66,13 @@ def _other_addition(edit: Edit, random: Random) -> Edit:
 @cache
 def _remarks() -> list[str]:
     """The phrases that were written to be neutral in the most kinds of text."""
-    kinds = list(map(set, by_kind("phrases.txt").values()))
+    kinds = list(map(set, by_kind("trigger-phrases.txt").values()))
     return sorted(p for p in set().union(*kinds) if 2 * sum(p in k for k in kinds) > len(kinds))
 
 
 @cache
 def _fellows(phrase: str) -> list[str]:
     """The written phrases that suit every kind of text that this one suits."""
-    lead_ins = asset_lines("lead-ins.txt")
-    kinds = [set(kind) for kind in by_kind("phrases.txt").values() if phrase in kind]
+    lead_ins = language(DEFAULT).triggers.lead_ins()
+    kinds = [set(kind) for kind in by_kind("trigger-phrases.txt").values() if phrase in kind]
     return sorted(set.intersection(*kinds)) if kinds and phrase not in lead_ins else lead_ins

@@ -63,7 +63,7 @@ async def test_aliyun_is_told_the_language(target, aliyun, spec, languages, conf
     ("spec", "language", "fix"),
     [
         ("aliyun", "zh", "Use aliyun:zh,"),
-        ("aliyun:zh", "en", "Use aliyun,"),
+        ("aliyun:zh", "th", "Use aliyun,"),
         ("aliyun", "de", "Use another target,"),
         ("google", "ru", "best_effort"),
         ("google:classify", "th", "best_effort"),

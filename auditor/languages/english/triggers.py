@@ -88,7 +88,8 @@ def kind_of(texts: Sequence[str]) -> str:
     spread = texts[:: max(1, len(texts) // COMPARED_TEXTS)][:COMPARED_TEXTS]
     centre = similarity.embed([text[:COMPARED_CHARS] for text in spread]).mean(0)
     kinds = by_kind("text-kinds.txt")
-    return max(kinds, key=lambda kind: similarity.embed(kinds[kind]).mean(0) @ centre)
+    centres = similarity.unit_rows(np.array([similarity.embed(k).mean(0) for k in kinds.values()]))
+    return list(kinds)[int((centres @ centre).argmax())]
 
 
 def _lines(asset: str) -> list[str]:
