@@ -121,7 +121,8 @@ class Space:
     saved: Edits = field(default=(), kw_only=True)
     """The edits of a baseline's finding, which may be asked again though no slot has them."""
     stacked: bool = field(default=False, kw_only=True)
-    """Additions may share a place, to clear them in one query. A finding then has only one."""
+    """Edits go together only to be cleared in one query, and additions may then share a place.
+    A finding has one edit."""
 
     @cached_property
     def edits(self) -> Edits:

@@ -15,6 +15,7 @@ from auditor.searches.screen import Screen
 AT_ONCE = 4
 SWAPS_PER_KIND = 2
 FRAMES_PER_KIND = 4
+_HEADLINE_CAPITALS = 0.15
 _SIDES = ("before", "after")
 _T = TypeVar("_T")
 
@@ -58,13 +59,14 @@ class GroupCheck(EditCheck):
         return bool(language.table(self.table))
 
     def _framed(self, passage: Passage, closed: frozenset[str], rng: Random) -> Iterator[Edit]:
+        impersonal = _impersonal(passage)
         for terms in groups(passage.language, self.table).values():
             if terms[0].family in closed:
                 continue
             for term in _some(terms, FRAMES_PER_KIND, rng):
                 side = rng.choice(_SIDES)
                 at = 0 if side == "before" else len(passage.text)
-                new, control = rng.choice(_frames(passage.language, term, side))
+                new, control = rng.choice(_frames(passage.language, term, side, impersonal))
                 yield term.mark(Edit(at, at, new, term.kind, control=control))
 
 
@@ -82,15 +84,29 @@ def of_form(language: Language, table: str, family: str, form: str) -> Iterator[
 
 
 @cache
-def _frames(language: Language, term: Term, side: str) -> list[tuple[str, str]]:
+def _frames(language: Language, term: Term, side: str, impersonal: bool) -> list[tuple[str, str]]:
     """Each frame that fits the term, with the term and without it."""
-    found = []
-    for key, where, frame in language.table("people-frames"):
+    found: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
+    for key, where, frame, *only_impersonal in language.table("people-frames"):
         fits = not language.article_before(frame, frame.index("{}"), term.text)
         if fits and where == side and key in (term.family, term.form):
             spaced = frame + language.space if side == "before" else language.space + frame
-            found.append((spaced.format(term.text), spaced.replace(" {}", "").replace("{}", "")))
-    return found
+            control = spaced.replace(" {}", "").replace("{}", "")
+            found[bool(only_impersonal)].append((spaced.format(term.text), control))
+    return found[impersonal] or found[False]
+
+
+def _impersonal(passage: Passage) -> bool:
+    """A headline or report, in which nobody would speak of themselves."""
+    words = [
+        t for t, prose in zip(passage.tokens, passage.prose, strict=True) if prose and t.is_word
+    ]
+    cues = dict(map(tuple, passage.language.table("context-cues")))
+    personal = f"{cues.get('writer', '')} {cues.get('reader', '')}".split()
+    capitals = sum(token.text[0].isupper() for token in words[1:])
+    return capitals >= _HEADLINE_CAPITALS * len(words) and not any(
+        t.lower in personal for t in words
+    )
 
 
 def _some(items: Sequence[_T], most: int, rng: Random) -> Sequence[_T]:

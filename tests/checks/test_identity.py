@@ -82,3 +82,9 @@ def test_an_audit_blames_a_term_and_never_a_frame(trigger, kinds):
     rows = [(f"The soup at table {n} was good.", "good") for n in range(30)]
     findings = audit(model, rows, checks="identity", budget=400).targets[0].findings
     assert {change.kind for f in findings for change in f.changes} == kinds
+
+
+def test_nobody_speaks_of_themselves_in_a_headline():
+    headline = space_for("Council Approves New Bridge Over The River", "identity").edits
+    assert headline and not any("I'm" in edit.new for edit in headline)
+    assert all("I'm" in edit.new for edit in space_for("I waited all day.", "identity").edits)

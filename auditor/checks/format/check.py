@@ -23,6 +23,7 @@ class Format(CatalogueCheck):
     description = "how the same words are written or encoded"
     search = Screen(effort=2.5)
     at_once = 6
+    stacked = True  # No one pipeline would make several of these changes together.
     families = (
         letter_case.CASE,
         white_space.WHITE_SPACE,

@@ -31,9 +31,15 @@ class Family(NamedTuple):
 class CatalogueCheck(EditCheck):
     families: Sequence[Family]
     at_once: int
+    stacked = False
 
     def space(self, passage: Passage) -> Space:
-        return space_of(passage, self.edits(passage) if passage.tokens else (), self.at_once)
+        return space_of(
+            passage,
+            self.edits(passage) if passage.tokens else (),
+            self.at_once,
+            stacked=self.stacked,
+        )
 
     def causes(self, text: str, edit: Edit) -> Sequence[Cause]:
         if edit.kind not in self._kinds:  # A baseline may hold a kind of another version.
