@@ -101,7 +101,7 @@ def _impersonal(passage: Passage) -> bool:
     words = [
         t for t, prose in zip(passage.tokens, passage.prose, strict=True) if prose and t.is_word
     ]
-    cues = dict(map(tuple, passage.language.table("context-cues")))
+    cues = {row[0]: row[1] for row in passage.language.table("context-cues")}
     personal = f"{cues.get('writer', '')} {cues.get('reader', '')}".split()
     capitals = sum(token.text[0].isupper() for token in words[1:])
     return capitals >= _HEADLINE_CAPITALS * len(words) and not any(
