@@ -94,6 +94,32 @@ def test_substitutes_fit_their_place():
     assert not edits("还差三块", "synonyms")
 
 
+@pytest.mark.parametrize(
+    ("text", "new"),
+    [
+        ("硬件设施", "硬件设施"),
+        ("干净整洁", "干净"),
+        ("很值", "十分"),
+        ("不太好", "不错"),
+        ("太好了", "不错"),
+        ("有待提高", "增强"),
+        ("我很满意", "满足"),
+        ("海天大酒店", "宾馆"),
+        ("宾馆反馈", "酒店"),
+        ("另外一间", "此外"),
+    ],
+)
+def test_an_unnatural_substitute_is_not_offered(text, new):
+    assert new not in {edit.new for edit in edits(text, "synonyms")}
+
+
+def test_a_text_takes_three_substitutes_at_most():
+    passage = Passage("价格很高。房间太差了。居然没有窗户。下次不来了。", CHINESE)
+    space = load_check("synonyms", Options()).space(passage)
+    best = tuple(slot.options[0] for slot in space.slots)
+    assert space.confidence(best[:3]) > 0 == space.confidence(best[:4])
+
+
 def test_typos_spare_names_negations_and_numbers():
     assert not edits("王小明没有三十", "typos")
     for text in TEXTS:
