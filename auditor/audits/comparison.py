@@ -17,6 +17,8 @@ _MIN_SHARED = 0.5
 _SMALL_LOSS, _LARGE_LOSS = 0.05, 0.1
 """A gate holds if it rules out the small loss, or the large one with no hint of any."""
 _HINT = 0.1
+_MUCH_CHANGED = 0.15
+"""If this share got worse, that is a hint however many others got better."""
 _LOST_CLASS_ROWS = 7
 """So many right answers of one class, all gone, are significant by themselves."""
 _VANISHED_CLASS_ROWS = 3
@@ -138,7 +140,8 @@ def _gate(scope: str, pairs: _Pairs, seen: str) -> Gate:
     total, worse = pairs.total + pairs.doubtful, pairs.worse + pairs.doubtful
     spread = ONE_SIDED_95 * sqrt(worse + pairs.better)
     loss, chance = (worse - pairs.better + spread) / max(1, total), sign_test(worse, pairs.better)
-    ruled_out = loss <= _SMALL_LOSS or (loss <= _LARGE_LOSS and chance >= _HINT)
+    hinted = chance < _HINT or worse > _MUCH_CHANGED * total
+    ruled_out = loss <= (_SMALL_LOSS if hinted else _LARGE_LOSS)
     if sign_test(pairs.worse, pairs.better) < wording.SIGNIFICANT:
         gate.result = "fails"
     elif pairs.total < _MIN_PAIRS:

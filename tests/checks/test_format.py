@@ -90,7 +90,7 @@ def test_no_edit_changes_an_amount():
         amount = f"{rng.randrange(10**7) / 100:,}"
         text = f"I was charged ${amount} for it."
         for edit in space_for(text, "format").edits:
-            if edit.kind not in ("line-marker", "html", "url-encoding"):
+            if edit.kind not in ("line-marker", "html", "url-encoding", "twice"):
                 [number] = re.findall(r"\d[\d,.]*\d", apply(text, [edit]))
                 assert Decimal(number.replace(",", "")) == Decimal(amount.replace(",", ""))
 

@@ -148,3 +148,16 @@ def test_an_original_that_is_now_misclassified_is_not_fixed(tmp_path):
     assert len(comparison.now_misclassified) == 15
     assert not set(comparison.now_misclassified) & set(comparison.fixed)
     assert {gate.name: gate.result for gate in after.gates}["baseline accuracy"] == "fails"
+
+
+@pytest.mark.parametrize(
+    ("total", "worse", "better", "result"),
+    [(481, 120, 102, "inconclusive"), (60, 3, 2, "holds"), (481, 20, 20, "holds")],
+)
+def test_a_model_that_answers_otherwise_holds_only_if_a_small_loss_is_ruled_out(
+    total, worse, better, result
+):
+    from auditor.audits import comparison
+
+    pairs = comparison._Pairs(total, worse, better, 0)
+    assert comparison._gate("accuracy", pairs, "").result == result

@@ -9,6 +9,7 @@ from auditor.checks.format import (
     markup,
     numbers,
     punctuation,
+    repeats,
     spelling,
     white_space,
 )
@@ -36,6 +37,7 @@ class Format(CatalogueCheck):
         markup.ESCAPES,
         numbers.NUMBERS,
         spelling.SPELLING,
+        repeats.REPEATS,
     )
 
     def edits(self, passage: Passage) -> Iterator[Edit]:

@@ -67,6 +67,10 @@ PUNCTUATION = Family(
         "no-hyphens": Kind(
             "Spaces in place of hyphens", every(rf"(?<={LETTER})-(?={LETTER})", " ")
         ),
+        "semicolons": Kind(
+            "Semicolons for commas",
+            in_english(every(rf"(?<={LETTER}),(?= (?:but|so|I|it)\b)", ";")),
+        ),
         "stretched": Kind(
             "Stretched letters",
             _stretched,
