@@ -1,8 +1,9 @@
 """A language whose words agree with each other, edited from tables of forms and spellings.
 
-`substitutes.tsv` has three columns: a paradigm with the names of any vetoes, words that can take
-each other's place, and further words that can take theirs. A row with one word and no substitute
-is a set phrase, which is left whole.
+`substitutes.tsv` has four columns: a paradigm with the names of any vetoes, words that can take
+each other's place, further words that can take theirs, and words that differ in register or sense,
+which serve only as loose substitutes. The veto `loose` says that of a whole row. A row with one
+word and no substitute is a set phrase, which is left whole.
 
 `spellings.tsv` has five: the checks that use the rule, its kind, a pattern, what replaces it, and
 whether the result must be a `known` word, must be `unknown`, or may be `any`.
@@ -29,6 +30,17 @@ _MAX_TOKENS = 5
 _CONTEXT_CHARS = 100
 _RARER = 2.0
 """By how much Zipf frequency a listed spelling must trail a word to count as its misspelling."""
+_STIFFER = 1.7
+"""By how much Zipf frequency a substitute may trail the word it replaces."""
+_NEARBY_CHARS = 50
+_STEM = re.compile(r"\b\w{4,6}")
+_EVERYWHERE = regex.compile(
+    # An exclamation of one or two words is a formula.
+    r"(?<=(?:^|[^\w\s]|@\w+)\s*)(?:⟦\w+→[^⟧]*⟧(?: \w+)?)\s*!|(?<=(?:^\s*|[^\w\s]\s*)(?<!@)\w+ )"
+    r"⟦\w+→[^⟧]*⟧\s*!"
+    # A capital inside a short quotation marks a title.
+    r"""|(?<=(?<!\w)["“„«'](?=\p{Lu}|⟦\p{Lu})[\w ]{0,25})⟦[^⟧]*⟧[\w ]{0,25}["”“»']"""
+)
 
 
 class _Sense(NamedTuple):
@@ -37,7 +49,8 @@ class _Sense(NamedTuple):
     written: str
     paradigm: str
     vetoes: list[str]
-    is_head: bool
+    safe: list[str]
+    """The substitutes that keep the sense and the register."""
     substitutes: list[str]
 
 
@@ -99,8 +112,8 @@ class Inflected(Language, ABC):
             allowed = (
                 new
                 for sense in senses
-                for new in sense.substitutes
-                if sense.is_head and not self._vetoed(passage.text, start, end, new, sense)
+                for new in sense.safe
+                if not self._vetoed(passage.text, start, end, new, sense)
             )
             for rank, new in enumerate(allowed):
                 edit = _swap(passage, start, end, new, max(_LEAST_SURE, _SUREST - _STEP * rank))
@@ -150,8 +163,19 @@ class Inflected(Language, ABC):
 
     def _vetoed(self, text: str, start: int, end: int, new: str, sense: _Sense) -> bool:
         before, after = text[max(0, start - _CONTEXT_CHARS) : start], text[end:][:_CONTEXT_CHARS]
-        swap = f"{before}⟦{text[start:end]}→{new}⟧{after}"
-        return any(self._vetoes[name].match(swap, len(before)) for name in sense.vetoes)
+        old = text[start:end]
+        swap = f"{before}⟦{old}→{new}⟧{after}"
+        patterns = [_EVERYWHERE, *(self._vetoes[name] for name in sense.vetoes)]
+        return (
+            self._is_stiffer(old.lower(), new.lower())
+            or _repeats(old, new, f"{before[-_NEARBY_CHARS:]} {after[:_NEARBY_CHARS]}")
+            or any(pattern.match(swap, len(before)) for pattern in patterns)
+        )
+
+    def _is_stiffer(self, old: str, new: str) -> bool:
+        """A clipped form, as "hab" is of "habe", may be rare and is still no stiffer."""
+        clipped = old.startswith(new)
+        return new.isalpha() and not clipped and self.zipf(old) - self.zipf(new) > _STIFFER
 
     def _respelt(self, word: str, check: str) -> Iterator[tuple[str, str]]:
         lower = word.lower()
@@ -166,14 +190,18 @@ class Inflected(Language, ABC):
     @cached_property
     def _senses(self) -> dict[str, list[_Sense]]:
         senses: dict[str, list[_Sense]] = {}
-        for names, heads, *further in self.table("substitutes"):
+        for names, *columns in self.table("substitutes"):
             paradigm, *vetoes = names.split()
             vetoes += [name for name in ("all", paradigm) if name in self.vetoes]
-            entries = [self.forms(paradigm, e) for e in ",".join([heads, *further]).split(",")]
+            heads, further, loose = (
+                [self.forms(paradigm, entry) for entry in column.split(",") if entry]
+                for column in [*columns, "", ""][:3]
+            )
+            entries = heads + further + loose
             for rank, forms in enumerate(entries):
                 for form in filter(None, dict.fromkeys(forms)):
-                    is_head = rank <= heads.count(",")
-                    sense = _Sense(form, paradigm, vetoes, is_head, _agreeing(form, forms, entries))
+                    safe = _agreeing(form, forms, heads + further) if rank < len(heads) else []
+                    sense = _Sense(form, paradigm, vetoes, safe, _agreeing(form, forms, entries))
                     senses.setdefault(form.lower(), []).append(sense)
         return senses
 
@@ -204,6 +232,12 @@ def _agreeing(form: str, forms: list[str], entries: list[list[str]]) -> list[str
     cells = [cell for cell, filled in enumerate(forms) if filled == form]
     choices = ({entry[cell] for cell in cells} for entry in entries)
     return [new for choice in choices if len(choice) == 1 for new in choice - {"", form}]
+
+
+def _repeats(old: str, new: str, nearby: str) -> bool:
+    """Whether the substitute brings in a word that already stands close by."""
+    brought, there, gone = (set(_STEM.findall(text.lower())) for text in (new, nearby, old))
+    return bool((brought - gone) & there)
 
 
 def _swap(passage: Passage, start: int, end: int, new: str, confidence: float) -> Edit:

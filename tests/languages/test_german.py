@@ -11,13 +11,13 @@ from tests.languages.inflected import edits, variants
     ("text", "expected"),
     [
         ("mit einem schrecklichen Ende", "mit einem furchtbaren Ende"),
-        ("ein mieses Hotel", "ein miserables Hotel"),
+        ("ein schlechtes Hotel", "ein mieses Hotel"),
         ("ein öder Abend", "ein langweiliger Abend"),
         ("mit den Bildern", "mit den Fotos"),
         ("die Bilder", "die Fotos"),
-        ("Ein Fehler", "Ein Irrtum"),
-        ("Er bekam Post", "Er erhielt Post"),
-        ("Du testest es", "Du erprobst es"),
+        ("Ein Witz", "Ein Scherz"),
+        ("Er erhielt Post", "Er bekam Post"),
+        ("Du schaust es", "Du guckst es"),
         ("Vielleicht morgen", "Möglicherweise morgen"),
     ],
 )
@@ -39,6 +39,12 @@ def test_substitutes_agree(text, expected):
         ("Zwischen Köln und Bonn", "sowie"),
         ("Ein Film- und Theaterfest", "Streifen"),
         ("Du brauchst nicht zu warten", "benötigst"),
+        ("Das ist nur ein Test", "lediglich"),
+        ("Schöner Tag heute", "Toller"),
+        ("ein sehr schönes Haus", "wunderschön"),
+        ("Super!", "Prima"),
+        ("so eine scheiße", "beschissen"),
+        ("warum und wieso", "wieso und"),
     ],
 )
 def test_a_substitute_that_may_be_wrong_is_not_offered(text, wrong):

@@ -10,9 +10,9 @@ from tests.languages.inflected import edits, variants
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("unas playas bonitas", "unas playas hermosas"),
+        ("unas playas bonitas", "unas playas lindas"),
         ("vi dos errores", "vi dos fallos"),
-        ("las canciones", "las melodías"),
+        ("las películas", "las pelis"),
         ("están contentas", "están felices"),
         ("ayer empecé", "ayer comencé"),
         ("ellos empiezan", "ellos comienzan"),
@@ -42,6 +42,13 @@ def test_substitutes_agree(text, expected):
         ("no sé porque llora", "ya que"),
         ("vive en Puerto Bello", "Hermoso"),
         ("hasta luego", "después"),
+        ("me gusta el premio", "galardón"),
+        ("es muy hermoso", "precioso"),
+        ("me haces muy feliz", "contento"),
+        ("un día de mierda", "porquería"),
+        ("un sitio bonito y un gato lindo", "gato bonito"),
+        ("¡Qué bonito!", "lindo"),
+        ('vi "Un lugar tranquilo" ayer', "sitio"),
     ],
 )
 def test_a_substitute_that_may_be_wrong_is_not_offered(text, wrong):
@@ -92,7 +99,7 @@ def test_loose_substitutes_reach_further_and_a_users_table_replaces_them(tmp_pat
 
 @pytest.mark.parametrize("check", ["typos", "synonyms", "format"])
 def test_protected_terms_stay(check):
-    found = variants("es", "quizá sea un problema", check, protect=["quizá"])
+    found = variants("es", "quizá sea un error", check, protect=["quizá"])
     assert found and all("quizá" in new for new in found)
 
 

@@ -16,6 +16,10 @@ _PARTICLE = (
 )
 _COPULA = "(?:ist|sind|war|waren|wäre?|bin|bist|wird|finde?|fand|echt|so|sehr|zu|ganz|voll)"
 _FINITE = "(?:ist|sind|war|bin|bist|hab|habe|hat|hast|haben|kann|muss|wird|gibt|geht|wäre)"
+_ABSOLUTE = (
+    "(?:wunder|riesig|gigantisch|großartig|fantastisch|traumhaft|herrlich|hervorragend|toll|"
+    "ausgezeichnet|furchtbar|fürchterlich|entsetzlich|super|prima|klasse)"
+)
 _OLD, _SWAP = "⟦[^→]*→", "⟦[^⟧]*⟧"
 _CAPITAL = r" (?-i:\p{Lu})"
 _AS_VERB = rf"(?<!\w ){_SWAP} (?:sie|wir|ich|mich|euch|uns)\b"
@@ -24,7 +28,12 @@ _GENITIVE = r"(?<=\b(?:des|[kmds]?eines|dieses|jedes|unseres|ihres) (?:\w+en )?)
 VETOES = {
     # A word before a hyphen is part of a compound, and a phrase takes no word of degree.
     "all": rf"{_SWAP}-|(?<=-)|(?<=\b(?:sehr|so|zu|ganz|echt|total|voll|nicht|wie) ){_OLD}"
-    r"(?:sehr|nicht|ganz|wenig|echt) ",
+    r"(?:sehr|nicht|ganz|wenig|echt) "
+    rf"|(?<=\b(?:sehr|ziemlich|zu|extrem|bisschen) ){_OLD}{_ABSOLUTE}|(?<=\bsehr )⟦sehr"
+    # An adjective and a noun that open a sentence are often a greeting or a title.
+    r"|(?-i:⟦(?:Schön|Gut|Lieb|Froh|Herzlich)e[nrs]?→)",
+    "loose": "",
+    "stated": rf"{_SWAP}[^.!]*\?|(?<=\b(?:was|warum|wieso|wer|wie|wo) (?:\w+ ){{0,3}})",
     # Where no noun follows, -er is the comparative, and -en or -e may be a verb's ending.
     "adjective": rf"⟦\w+(?:e[nr]?)→\w+e[nr]?⟧(?!(?:,? \w+)?{_CAPITAL})|(?<=\bam )",
     # A particle at the end of the clause makes it another verb: "hört ... auf".

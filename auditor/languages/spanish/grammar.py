@@ -30,6 +30,13 @@ _COPULA = (
 _DEGREE = "(?:muy|tan|m[aá]s|menos|por|bastante|demasiado|s[uú]per|poco|algo|lo)"
 _NO_NOUN = rf"(?:\W*$|\s*[^\w\s]| (?:{_PREPOSITION}|{_DETERMINER}|[yoe]|que|pero|como|l[oa]s?)\b)"
 _AS_VERB = r"(?<=\b(?:me|te|se|nos|os|l[oe]|les|yo|no) )"
+_ABSOLUTE = (
+    r"(?:enorme|gigant|inmens|precios|hermos|maravillos|estupend|magn[ií]fic|fant[aá]stic|fabulos|"
+    r"excelente|genial|perfect|incre[ií]ble|espectacular|horrible|horrend|espantos|terrible|"
+    r"delicios|imprescindible|indispensable|p[eé]sim|\w+[ií]sim)"
+)
+_AFTERTHOUGHT = "(?:no|me|se|es|ya|yo|la|el|lo|a[uú]n|todav[ií]a|tengo|creo|tampoco|tambi[eé]n)"
+_INFINITIVE = r"\w*[aei]r(?:[mts]e|nos|l[oae]s?)?\b"
 _OLD, _SWAP = "⟦[^→]*→", "⟦[^⟧]*⟧"
 
 VETOES = {
@@ -41,6 +48,14 @@ VETOES = {
             # A superlative or a phrase takes no word of degree.
             rf"(?<=\b(?:muy|tan|m[aá]s|s[uú]per|qu[eé]) ){_OLD}(?:\w+ísim|muy |nada |poco )",
             rf"(?<=\b(?:muy|tan|m[aá]s) ){_OLD}\w+ ",
+            rf"(?<=\b(?:muy|m[aá]s|s[uú]per|bastante|demasiado|re|poco) ){_OLD}{_ABSOLUTE}",
+            rf"{_OLD}(?:muy|s[uú]per)⟧ {_ABSOLUTE}",
+            r"⟦muy→[^⟧]*⟧ (?:buen[oa]s (?:d[ií]as|tardes|noches)|muy)",
+            # "Hacer feliz" is a set phrase, and "ser feliz" has no match with "contento".
+            r"(?<=\b(?:h[ai][cgrz]\w+|ser|soy|eres|es|son|somos|sea\w*) (?:\w+ )?)⟦feli[zc]",
+            # Two capitals in a row mark a name or a title.
+            r"(?-i:⟦\p{Lu}\p{Ll}+→[^⟧]*⟧ \p{Lu}\p{Ll})",
+            r"(?<=\b(?:much|poc|tant|l|es|est)[oa]s? )⟦(?:gracias|much)",
             rf"{_SWAP}(?<=\b(?:de|a)⟧) el\b|(?<=\w[@*]){_SWAP}|{_SWAP}[@*]",
         ]
     ),
@@ -53,7 +68,15 @@ VETOES = {
     "nounlike": rf"(?!{_AS_VERB})⟦(?!\w+(?:ndo|mos|aba|ía|r(?:l[oae]s?|[mts]e|nos))→)\w+[oae]s?→",
     "masculine": _AS_VERB,
     "feminine": _AS_VERB,
-    "infinitive": rf"{_SWAP}(?! \w*[aei]r(?:[mts]e|nos|l[oae]s?)?\b)",
+    "infinitive": rf"{_SWAP}(?! {_INFINITIVE})|(?<=\b(?:[mts]e|l[oae]s?|nos) )",
+    "loose": "",
+    "opening": rf"(?<!(?:^|[.!?] |@\w+ +))|{_SWAP}(?![,.])",
+    # "Solo" is the adverb where it opens a clause or stands before a number.
+    "adverb": rf"(?<!(?:^|[,.!?] |@\w+ |\b(?:que|pero|yo|y|porque) ))(?!{_SWAP} \d)"
+    rf"|{_SWAP}(?! \w)",
+    # "Aunque" stands for "pero" only before an afterthought that is a clause.
+    "contrast": rf"(?<!\w\w,? )|(?<=@\w+,? |\b(?:s[ií]|no|siento|perd[oó]n),? )"
+    rf"|{_SWAP}(?:[^.!]*\?|(?! {_AFTERTHOUGHT} ))",
     "followed": rf"{_SWAP}(?! \w)",
     "cause": rf"(?<=\b(?:s[eé]|saber?|sabes|entiendo|el|y|pero|es|ser[aá]|s[oó]lo) |¿)"
     rf"|{_SWAP}(?:[^.!]*\?| s[ií]\b)",
