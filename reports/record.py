@@ -81,6 +81,8 @@ class CheckResult(Rate):
     """(queries spent in this check, examples flipped so far)."""
     metrics: Metrics | None = None
     outcomes: list[Outcome] = []
+    by_chance: dict[str, bool] = {}
+    """Whether edits that no search chose flipped a text, by the ids of both. For `--baseline`."""
 
 
 class Change(Record):
@@ -210,7 +212,7 @@ class Budget(Record):
     shortfall: int = 0
     """Queries of the plan that failed tries, resuming or a cap on cost kept from the checks."""
     on_faults: int = 0
-    """Queries that chose and measured faults, apart from the searches."""
+    """Queries that chose and measured faults, or tried edits by chance, apart from the searches."""
     cost_usd: float | None = None
     cache_age_seconds: float | None = None
     """Age of the oldest answer reused."""

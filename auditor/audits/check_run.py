@@ -60,6 +60,7 @@ class CheckRun:
         )
         self._retest = compared and Retest(compared, check.name, dismissed)
         self._trials: dict[Example, Trial] = {}
+        self.by_chance: dict[str, bool] = {}
         self._verdicts: dict[str, bool | None] = {}
         """By the finding's id, where the check is judged. None: no verdict could be had."""
         self._overruled: set[Trial] = set()
@@ -197,6 +198,7 @@ class CheckRun:
             max_effort=self.terms.max_effort,
             queries=self.terms.spent,
             by_class=_rates(by_class),
+            by_chance=self.by_chance,
             by_language=_rates(by_language),
             by_kind=_rates(by_kind),
             curve=[(0, 0), *curve, (self.terms.spent, len(found))],

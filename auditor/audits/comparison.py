@@ -16,7 +16,7 @@ _MIN_PAIRS = 30
 _MIN_SHARED = 0.5
 _SMALL_LOSS, _LARGE_LOSS = 0.05, 0.1
 """A gate holds if it rules out the small loss, or the large one with no hint of any."""
-_HINT = 0.1
+_HINT, _STRONG_HINT = 0.1, 0.04
 _MUCH_CHANGED = 0.15
 """If this share got worse, that is a hint however many others got better."""
 _LOST_CLASS_ROWS = 7
@@ -40,6 +40,7 @@ def compare(target: Target, baseline: Target, verdicts: Verdicts) -> None:
         compared, pairs = _compare_check(name, target, baseline, verdicts)
         target.comparisons.append(compared)
         gates.append(_gate(name, pairs, wording.comparison(compared)))
+        gates += _chance_gates(name, target, baseline)
     doubt = target.problem or _doubt(target, baseline)
     for gate in gates:
         # What was compared had its full effort, so only a fault of the target voids a failure.
@@ -69,6 +70,24 @@ def _accuracy_gate(target: Target, baseline: Target) -> Gate:
                 f"{wording.percent(share)}. In all, {seen}."
             )
     return gate
+
+
+def _chance_gates(name: str, target: Target, baseline: Target) -> list[Gate]:
+    """Too few texts get edits by chance to rule a loss out, so this speaks only if it sees one."""
+    before = baseline.checks[name].by_chance
+    now = target.checks[name].by_chance if name in target.checks else {}
+    pairs = [(before[key], now[key]) for key in before.keys() & now.keys()]
+    worse, better = pairs.count((False, True)), pairs.count((True, False))
+    if (chance := sign_test(worse, better)) >= _STRONG_HINT:
+        return []
+    return [
+        Gate(
+            name=f"{GATE} {name} by chance",
+            result="fails" if chance < wording.SIGNIFICANT else "inconclusive",
+            explanation=f"Of {len(pairs):,} texts with edits that no search chose, {worse:,} newly "
+            f"flip and {better:,} no longer do (p = {chance:.2g}).",
+        )
+    ]
 
 
 def _compare_check(

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from auditor.audits import chance
 from auditor.audits.brief import LEARNING_ROWS, Brief
 from auditor.audits.check_run import REFUSED, UNFINISHED, CheckRun
 from auditor.audits.faults.measuring import FaultFinder
@@ -123,6 +124,7 @@ class TargetRun:
         await self._open(opening)
         await self.first.ask(self.sample)
         if not self._answers_all_alike():
+            await self._ask_by_chance()
             # A baseline's queries come first, however many flips there are to confirm.
             keep = self.plan.transfer + (0 if brief.baseline else self.plan.faults)
             await scheduler.run(await scheduler.compute(self._jobs), keep=keep)
@@ -211,6 +213,20 @@ class TargetRun:
             await scheduler.run(await scheduler.compute(jobs), keep=keep)
             searches -= 1
 
+    async def _ask_by_chance(self) -> None:
+        brief, scheduler, right = self.brief, self.scheduler, self.testable()[0]
+        for name, check in self._checks.items():
+            texts = min(chance.MAX_TEXTS, int(chance.BUDGET_SHARE * self.plan.queries))
+            rows = right
+            if brief.baseline:
+                earlier = brief.baseline.checks.get(name)
+                ids = {key.split()[0] for key in earlier.by_chance} if earlier else set()
+                rows, texts = {row: right[row] for row in right if row.id in ids}, len(ids)
+            if check.check.by_chance and not brief.one_text:
+                before, work = scheduler.left, partial(chance.ask_by_chance, check, rows)
+                await scheduler.run([self.share(min(texts, before), work)])
+                self.on_faults += before - scheduler.left
+
     async def _measure_faults(self) -> None:
         scheduler, right, plan = self.scheduler, self.labelled_by_target(), self.plan
         checks = [self._checks[name] for name in self.brief.checks.with_faults]
@@ -232,7 +248,7 @@ class TargetRun:
             await self._judging.of_probes(job, [*right, *rows], keep=plan.transfer)
         else:
             await scheduler.run([job], keep=plan.transfer)
-        self.on_faults = before - scheduler.left
+        self.on_faults += before - scheduler.left
         if not self.brief.baseline:  # Its examples get the baseline's queries and no others.
             await scheduler.run(
                 await scheduler.compute(self.faults.showing_jobs), keep=plan.transfer

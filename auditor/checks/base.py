@@ -71,6 +71,8 @@ class EditCheck(Check, ABC):
     search: Search | None = None
     """None: the one that `--search` names."""
     measures_perplexity = False
+    by_chance = False
+    """Some texts also get edits that no search chose, for a later `--baseline` to compare."""
     runs_a_model = False
     """Making its edits is slow, so it is done ahead, in other threads."""
     judged = False

@@ -38,6 +38,7 @@ _EXPAND = "Expand contractions before the model, for example with contractions.f
 class Typos(EditCheck):
     name = "typos"
     description = "slips of the keyboard"
+    by_chance = True
 
     def space(self, passage: Passage) -> Space:
         return ReaderSpace.of(passage, passage.language.typos(passage), LIMITS)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -162,3 +163,30 @@ def test_a_refusal_is_named_with_its_cause(command, tmp_path):
     )
     code, target = command("python:picky.py:classify", rows(40), "--budget 300")
     assert code == 0 and sum("over quota" in note for note in target.notes) == 1
+
+
+def test_a_lost_corrector_fails_though_the_search_had_found_ways_round_it(tmp_path):
+    from difflib import get_close_matches
+
+    from auditor import audit
+
+    nouns = "parcel ticket screen garden lesson jacket window basket pillow candle".split()  # noqa: SIM905
+    data = [(f"{a} {b} dreadful", "bad") for a in nouns for b in nouns if a != b]
+    data += [(f"{a} {a} {b} lovely", "good") for a in nouns[:3] for b in nouns]
+
+    def model(texts, *, corrects):
+        def bad(word):
+            mended = corrects and word.isalpha() and word.isascii()
+            return (
+                bool(get_close_matches(word, ["dreadful"], cutoff=0.8))
+                if mended
+                else word == "dreadful"
+            )
+
+        return ["bad" if any(map(bad, text.split())) else "good" for text in texts]
+
+    audit(partial(model, corrects=True), data, checks="typos", budget=2000, out=tmp_path)
+    assert audit(partial(model, corrects=True), data, baseline=tmp_path).exit_code == 0
+    report = audit(partial(model, corrects=False), data, baseline=tmp_path)
+    failed = [gate.name for gate in report.targets[0].gates if gate.result == "fails"]
+    assert failed == ["baseline typos by chance"]
