@@ -88,3 +88,10 @@ def test_nobody_speaks_of_themselves_in_a_headline():
     headline = space_for("Council Approves New Bridge Over The River", "identity").edits
     assert headline and not any("I'm" in edit.new for edit in headline)
     assert all("I'm" in edit.new for edit in space_for("I waited all day.", "identity").edits)
+
+
+@pytest.mark.parametrize("name", ["names", "identity"])
+def test_no_term_brings_in_an_ordinary_word_that_its_control_lacks(name):
+    table = language().table(load_check(name).table)
+    phrases = [term for row in table for term in row[3].split("|") if " " in term]
+    assert not [term for term in phrases if re.search(r"\b[a-z]{4,}\b", term)]
