@@ -3,6 +3,7 @@ import re
 import pytest
 
 from auditor import audit
+from auditor.checks import load_check
 from auditor.edits import apply, matched_control
 from auditor.languages import language
 from tests.edits.helpers import space_for
