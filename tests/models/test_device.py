@@ -20,7 +20,7 @@ from auditor.connectors.base import Facts, Options, Query, SetupError
 from auditor.connectors.hf_classifier import Classifier
 from auditor.errors import InputError
 from auditor.inference import devices, fluency, gpt2, int8, loading, similarity, word_embeddings
-from auditor.reports.record import Report
+from auditor.reports.record import Data, Report
 from tests.models import tiny
 
 CPU = torch.device("cpu")
@@ -56,9 +56,8 @@ def test_the_best_device_is_the_default_and_any_present_one_can_be_named(monkeyp
 def test_a_wrong_device_stops_everything_before_a_query(name, bert, tmp_path, monkeypatch, capsys):
     claim(monkeypatch)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "auditor.cli.replay.read_reviewed", lambda *_: Report.model_construct(targets=[])
-    )
+    report = Report.model_construct(targets=[], dataset=Data(name="", rows=0, labelled=False))
+    monkeypatch.setattr("auditor.cli.replay.read_reviewed", lambda *_: report)
     asked = []
     with pytest.raises(InputError, match="can be: cpu"):
         auditor.audit(asked.append, "sample", device=name)

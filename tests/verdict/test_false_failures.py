@@ -66,7 +66,7 @@ def test_fixed_means_asked_again_and_right(command, recorded, capsys):
         capsys.readouterr()
         code, better = command(server.url, rows(150), "--baseline before")
     [compared], shown = better.comparisons, capsys.readouterr().out
-    assert code == 0 and shown.count("significant gain") == 2 and "p = 1" not in shown
+    assert code == 0 and shown.count("significant gain") == 2 and "p = 1)" not in shown
     assert shown.count(f"{len(compared.new)} new, {len(compared.fixed)} fixed") == 2
     mended = {f.example for f in before.findings if f.original not in TEXTS[:30]}
     assert set(compared.fixed) == mended

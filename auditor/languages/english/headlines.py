@@ -11,7 +11,7 @@ _SMALL_WORDS = frozenset(
 
 def in_headline(passage: Passage, at: int) -> bool:
     """Whether this token's sentence gives a capital to all but its small words."""
-    sentence = next(span for span in passage.sentences if at in span)
+    sentence = next((span for span in passage.sentences if at in span), range(0))
     words = [passage.tokens[other].text for other in sentence if passage.prose[other]]
     large = [word for word in words if word.isalpha() and word.lower() not in _SMALL_WORDS]
     return sum(map(str.istitle, large)) >= MIN_CAPITALS and not any(map(str.islower, large))
