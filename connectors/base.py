@@ -27,6 +27,8 @@ class Answer(NamedTuple):
     """Probabilities by label, where the target gives them. May hold the top label alone."""
     borderline: bool = False
     """The label comes from a threshold of ours that the score only just passed."""
+    firm: bool = False
+    """Of an approximate target: its own precision would give the same label."""
 
     def flips(self, label: str) -> bool:
         """Whether this answer, on an edited text, counts as a change from the original's label."""

@@ -14,7 +14,7 @@ from auditor.connectors.base import (
     Refusal,
     SetupError,
 )
-from auditor.connectors.hf_classifier import Classifier
+from auditor.connectors.hf_classifier import FIRM, Classifier
 
 CPU_BATCH = 64
 GPU_BATCH = 1024
@@ -29,6 +29,7 @@ class HfConnector(Connector):
             "device": model.device.type,
             "precision": model.fast.precision,
             "close_call": str(model.fast.close_call),
+            "firm": str(FIRM * model.fast.close_call),
             "max_tokens": str(model.max_tokens),
             **model.head.details,
         }

@@ -25,6 +25,9 @@ from auditor.inference.batches import Encoded, select
 from auditor.inference.precision import PROBES, fast_runner, own_runner
 
 DEFAULT_TOKENS = 512
+FIRM = 3
+"""A margin of so many close calls needs no confirming."""
+_NOT_NUMBERS = Refusal("the scores are not numbers")
 
 
 class HfSettings(ThresholdSettings):
@@ -91,12 +94,11 @@ class Classifier:
                 if ids and max(ids) < self._known_tokens
             ]
             if filled:
-                logits = self._logits(select(encoded, filled), exact)
+                logits, firm = self._logits(select(encoded, filled), exact)
                 finite = logits.isfinite().all(1).tolist()
-                for index, answer, ok in zip(
-                    filled, self.head.answers(logits.nan_to_num()), finite, strict=True
-                ):
-                    results[rows[index]] = answer if ok else Refusal("the scores are not numbers")
+                answers = self.head.answers(logits.nan_to_num())
+                for index, answer, ok, sure in zip(filled, answers, finite, firm, strict=True):
+                    results[rows[index]] = answer._replace(firm=sure) if ok else _NOT_NUMBERS
         return results
 
     def visible_chars(self, query: Query) -> int:
@@ -125,15 +127,17 @@ class Classifier:
         with self._tokenizing:  # Truncation is a setting of the shared tokenizer.
             return self._tokenizer(*columns, max_length=limit, **options)
 
-    def _logits(self, encoded: Encoded, exact: bool) -> Tensor:
+    def _logits(self, encoded: Encoded, exact: bool) -> tuple[Tensor, list[bool]]:
+        """Also, for each row, whether its label is beyond doubt."""
         with torch.inference_mode():
             if exact or self.fast is self.own:
-                return self.own.logits(encoded)
+                return self.own.logits(encoded), [True] * len(encoded["input_ids"])
             logits = self.fast.logits(encoded)
-            clear = (self.head.margins(logits) >= self.fast.close_call) & logits.isfinite().all(1)
+            margins = self.head.margins(logits)
+            clear = (margins >= self.fast.close_call) & logits.isfinite().all(1)
             if close := (~clear).nonzero()[:, 0].tolist():
                 logits[close] = self.own.logits(select(encoded, close))
-            return logits
+            return logits, (~clear | (margins >= FIRM * self.fast.close_call)).tolist()
 
 
 def _is_unicode(query: Query) -> bool:

@@ -73,6 +73,10 @@ class CheckResult(Rate):
     """Queries that every tested example got, unless it flipped or ran out of edits first."""
     max_effort: int = 0
     queries: int = 0
+    further_rows: int = 0
+    """Rows beyond the sample that were searched as they looked easy to flip. No rate has them."""
+    further_flipped: int = 0
+    """Those with a finding. The check's findings are these and `flipped`."""
     by_class: dict[str, Rate] = {}
     by_language: dict[str, Rate] = {}
     by_kind: dict[str, Rate] = {}

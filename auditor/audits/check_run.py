@@ -60,6 +60,10 @@ class CheckRun:
         )
         self._retest = compared and Retest(compared, check.name, dismissed)
         self._trials: dict[Example, Trial] = {}
+        self._further: dict[Example, Trial] = {}
+        """Those of rows beyond the sample."""
+        self.goes_further = check.name in brief.checks.going_further
+        self._prepared: TrialSearch | None = None
         self.by_chance: dict[str, bool] = {}
         self._verdicts: dict[str, bool | None] = {}
         """By the finding's id, where the check is judged. None: no verdict could be had."""
@@ -76,7 +80,7 @@ class CheckRun:
 
     def jobs(self, rows: Iterable[Example], known: Known) -> dict[Example, Job]:
         """One for each row that the target got right, unless the opening found its flip."""
-        search = self.search.prepare(known)
+        search = self._prepared = self.search.prepare(known)
         if self._retest:
             search = self._retest.around(search)
         flipped = {example for example, trial in self._trials.items() if trial.best is not None}
@@ -96,12 +100,25 @@ class CheckRun:
         async def run() -> None:
             trial = begun or Trial(example, first, self.space(example), self.terms)
             self._trials[example] = trial
-            if trial.space.slots:
-                await trial.run(search, claim)
-            if trial.best is not None and trial.rounds and not trial.unstable:
-                self.findings.add(trial, trial.best)
+            await self._run(trial, search, claim)
 
         return Job(run(), claim)
+
+    async def search_further(
+        self, row: Example, first: Answer, claim: Claim, *, assumed: bool
+    ) -> None:
+        """Search a row beyond the sample, with all that the sample has taught."""
+        assert self._prepared is not None
+        trial = self._further[row] = Trial(row, first, self.space(row), self.terms)
+        trial.assumed, trial.owed = assumed, 0
+        self.terms.spent += not assumed
+        await self._run(trial, self._prepared, claim)
+
+    async def _run(self, trial: Trial, search: TrialSearch, claim: Claim) -> None:
+        if trial.space.slots:
+            await trial.run(search, claim)
+        if trial.best is not None and trial.rounds and not trial.unstable:
+            self.findings.add(trial, trial.best)
 
     def finding_job(self, trial: Trial, edit: Edit) -> Job:
         """Confirm and report a flip that was met outside the search."""
@@ -113,6 +130,12 @@ class CheckRun:
         claim = Claim()
         return Job(run(), claim)
 
+    def sample_trials(self) -> list[Trial]:
+        return list(self._trials.values())
+
+    def further_trials(self) -> list[Trial]:
+        return list(self._further.values())
+
     def tested_trials(self) -> list[Trial]:
         return [trial for trial in self._trials.values() if not _why_untested(trial)]
 
@@ -123,7 +146,9 @@ class CheckRun:
     def confirming_jobs(self) -> list[Job]:
         """For the flips that were confirmed before the target showed how noisy it is."""
         wanted, claim = self.terms.steadiness.rounds, Claim()
-        lacking = (trial for trial in self._trials.values() if 0 < trial.rounds < wanted)
+        lacking = (
+            trial for trial in (self._trials | self._further).values() if 0 < trial.rounds < wanted
+        )
         return [Job(trial.confirm(claim), claim) for trial in lacking if not trial.unstable]
 
     def awaiting_verdict(self) -> dict[Example, str]:
@@ -151,7 +176,7 @@ class CheckRun:
         return bool(self._verdicts.get(finding.id, not self.check.judged))
 
     def confirmed(self) -> list[Finding]:
-        standing = {trial.finding for trial in self._trials.values() if trial.confirmed}
+        standing = {t.finding for t in (self._trials | self._further).values() if t.confirmed}
         return [f for f in self.findings.measured() if f.id in standing and self.may_report(f)]
 
     def record(
@@ -181,7 +206,8 @@ class CheckRun:
             kinds = {change.kind for change in finding.changes} if finding else set()
             for kind in trial.kinds:
                 by_kind[kind].append(kind in kinds)
-        spent = sorted(trial.found_at for trial, finding in tested if finding)
+        further = [trial for row, trial in self._further.items() if row.id in found]
+        spent = sorted(t.found_at for t in [*(t for t, hit in tested if hit), *further])
         curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
         verdicts = Counter(self._verdicts.values())
         waiting = self.awaiting_verdict() if self.check.judged else {}
@@ -197,6 +223,8 @@ class CheckRun:
             min_effort=self.terms.min_effort,
             max_effort=self.terms.max_effort,
             queries=self.terms.spent,
+            further_rows=sum(trial.used > 0 for trial in self._further.values()),
+            further_flipped=len(further),
             by_class=_rates(by_class),
             by_chance=self.by_chance,
             by_language=_rates(by_language),

@@ -41,6 +41,13 @@ class CheckSet:
             name for name, check in self.of_edits.items() if check.goal is Goal.FEWEST_EDITS
         ]
         """Those whose causes are measured. The papers' rules change meanings, so show no fault."""
+        self.going_further = [
+            name
+            for name in self.with_faults
+            if self.of_edits[name].any_row and self.searches[name].goes_further
+            if not (settings.examples or settings.per_example or settings.baseline)
+        ]
+        """Those that may search rows beyond the sample."""
         self.unfit_for_pairs = [check.name for check in checks if not check.suits_pairs]
         self._limit = settings.per_example
         self.lacking = {

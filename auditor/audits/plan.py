@@ -16,6 +16,9 @@ _FAULT_QUERIES = {False: 130, True: 210}
 """For each check, by whether it is screened and so has many causes."""
 _MOST_EFFORT = 11
 """For an example over all checks, if they are many. With more, the sample is too small to gate."""
+_FURTHER_SHARE = 0.4
+"""Of the edits' queries, where the checks are few and the texts short."""
+_SHORT_WORDS = 60
 _TRANSFER_SHARE = 0.1
 _UNBUDGETED_SHARE = 1500
 
@@ -33,6 +36,8 @@ class Plan:
     """The most that the whole plan can ask."""
     efforts: Mapping[str, float]
     """The queries that each check of edits would like for an example."""
+    further: int = 0
+    """For the search beyond the sample, once every example has had its minimum effort."""
 
 
 def make_plan(
@@ -82,4 +87,8 @@ def make_plan(
     )
     if wants_triggers:
         triggers += max(0, for_examples - examples * at_most)
-    return Plan(examples, triggers, transfer, measuring, queries, efforts)
+    further = 0
+    if checks.going_further and not many and mean_words <= _SHORT_WORDS:
+        share = _FURTHER_SHARE * len(checks.going_further) / len(efforts)
+        further = min(int(share * (for_examples - examples)), 2 * (rows - examples))
+    return Plan(examples, triggers, transfer, measuring, queries, efforts, max(0, further))

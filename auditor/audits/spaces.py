@@ -41,11 +41,11 @@ class Spaces:
             if name in BUILT_IN and name != PARAPHRASES and (cluster or check.runs_a_model)
         ]
 
-    def prefetch(self, texts: Iterable[tuple[str, int]]) -> None:
-        """Start on the slow checks. Each text comes with the characters that the target reads."""
-        checks = self._checks
-        for text, visible_chars in texts:
-            for name in self._slow:
+    def prefetch(self, texts: Iterable[tuple[str, int]], wanted: set[str]) -> None:
+        """Start on slow checks. Each text comes with the characters that the target reads."""
+        checks, slow = self._checks, [name for name in self._slow if name in wanted]
+        for text, visible_chars in texts if slow else ():
+            for name in slow:
                 if (key := (name, text, visible_chars)) not in self._made:
                     self._made[key] = (
                         self._cluster.submit_space(

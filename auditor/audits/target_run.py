@@ -12,6 +12,7 @@ from auditor.audits.brief import LEARNING_ROWS, Brief
 from auditor.audits.check_run import REFUSED, UNFINISHED, CheckRun
 from auditor.audits.faults.measuring import FaultFinder
 from auditor.audits.first_labels import HANDFUL, FirstLabels
+from auditor.audits.further import further_jobs, most_fruitful
 from auditor.audits.judging import Judging
 from auditor.audits.plan import Plan, Supply
 from auditor.audits.spaces import Spaces
@@ -91,6 +92,7 @@ class TargetRun:
         self.triggers = SampleResults()
         self.faults: FaultFinder | None = None
         self.on_faults = 0
+        self._learnt: Known | None = None
         self.weights: dict[str | None, float] = {}
         self._rows: list[Example] = []
         """Outside the sample, with the target's spelling of their labels."""
@@ -127,12 +129,14 @@ class TargetRun:
             await self._ask_by_chance()
             # A baseline's queries come first, however many flips there are to confirm.
             keep = self.plan.transfer + (0 if brief.baseline else self.plan.faults)
-            await scheduler.run(await scheduler.compute(self._jobs), keep=keep)
+            jobs = await scheduler.compute(self._jobs)
+            await scheduler.run(jobs, keep=keep, spare=self.plan.further)
             if scheduler.cut_short:
                 answered = sum(result is not None for result in scheduler.results.values())
-                self.shortfall = max(0, scheduler.limit - keep - answered)
+                self.shortfall = max(0, scheduler.limit - keep - self.plan.further - answered)
             await self._judge(searches=_SEARCHES_AFTER_REJECTION)
             await self._measure_faults()
+            await self._search_further()
             await self._test_steadiness()
             await self._judge(searches=0)
 
@@ -238,7 +242,8 @@ class TargetRun:
         self.faults = await scheduler.compute(
             partial(FaultFinder, checks, right, rows, self._settings.seed)
         )
-        left = min(scheduler.left - plan.transfer - self.steadiness.owed(), 2 * plan.faults)
+        left = scheduler.left - plan.transfer - self.steadiness.owed()
+        left = min(left, max(plan.faults, left - plan.further), 2 * plan.faults)
         if (spend := self.account.row).failed and self.brief.budget:
             tries = self.brief.budget - spend.sent - plan.transfer - self._repeated_labels
             left = min(left, int(tries * (1 - spend.failed / spend.sent)))
@@ -253,6 +258,23 @@ class TargetRun:
             await scheduler.run(
                 await scheduler.compute(self.faults.showing_jobs), keep=plan.transfer
             )
+
+    async def _search_further(self) -> None:
+        """With all that is left. It comes after the faults, so that its rows suggest none."""
+        scheduler, check = self.scheduler, most_fruitful(self.checks.values())
+        if not (check and self._learnt) or scheduler.cut_short:
+            return
+        rows = {
+            row._replace(label=label and row.label): label
+            for row in self._unsampled
+            for label in [None if self.match.unlabelled(row.label) else self.reference(row)]
+        }
+        left = max(0, scheduler.left - self.plan.transfer)
+        jobs = await scheduler.compute(
+            partial(further_jobs, check, rows, self._learnt, self.brief.wants, left)
+        )
+        self._prefetch(list(jobs)[: left // 2], [check.check.name])
+        await scheduler.run(jobs.values(), keep=self.plan.transfer, learning=False)
 
     async def _test_steadiness(self) -> None:
         """Finish confirming, and ask some first labels again: wrong ones first, as noise makes
@@ -275,7 +297,8 @@ class TargetRun:
         return 2 * others >= _ENOUGH_TO_SEE_TWO_LABELS and len(self.labels_seen()) == 1
 
     def _left_for_edits(self) -> int:
-        return self.scheduler.left - self.plan.triggers - self.plan.transfer - self.plan.faults
+        plan = self.plan
+        return self.scheduler.left - plan.triggers - plan.transfer - plan.faults - plan.further
 
     def _known(self) -> Known:
         answered = self.first.results.items()
@@ -288,8 +311,9 @@ class TargetRun:
             self._prefetch(rows)
         return {name: [len(c.space(row).edits) for row in rows] for name, c in self._checks.items()}
 
-    def _prefetch(self, rows: Iterable[Example]) -> None:
-        self._spaces.prefetch((row.text, self.brief.visible_chars(row)) for row in rows)
+    def _prefetch(self, rows: Iterable[Example], checks: Iterable[str] | None = None) -> None:
+        texts = ((row.text, self.brief.visible_chars(row)) for row in rows)
+        self._spaces.prefetch(texts, set(checks or self._checks))
 
     async def _open(self, rows: list[Example]) -> None:
         """A few queries before a large sample is labelled, so that findings show early."""
@@ -307,6 +331,7 @@ class TargetRun:
 
     def _jobs(self) -> list[Job]:
         known, efforts = self._known(), self.plan.efforts
+        self._learnt = known
         for name, check in self._checks.items():
             weight = efforts[name] / sum(efforts.values())
             check.set_effort(int(self._left_for_edits() * weight) // max(1, len(known.right)))

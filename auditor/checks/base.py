@@ -75,6 +75,8 @@ class EditCheck(Check, ABC):
     """Some texts also get edits that no search chose, for a later `--baseline` to compare."""
     runs_a_model = False
     """Making its edits is slow, so it is done ahead, in other threads."""
+    any_row = True
+    """It has edits for rows beyond the sample too."""
     judged = False
     """A flip is reported only once it has a verdict that the meaning is kept."""
 

@@ -77,7 +77,7 @@ class Scheduler:
         self._round_size = min(max(32, limit // 400), 256)
         self._ranks = count()
         self._ready: list[tuple[Tier, float, int, Job]] = []
-        self._live = self._due = self._held = self._at_risk = self._extras = 0
+        self._live = self._due = self._held = self._at_risk = self._extras = self._spare = 0
         self._halted = False
 
     @property
@@ -95,13 +95,15 @@ class Scheduler:
             await asyncio.wait([future], timeout=_HALT_SECONDS)
             raise
 
-    async def run(self, jobs: Iterable[Job], *, keep: int = 0, learning: bool = True) -> None:
+    async def run(
+        self, jobs: Iterable[Job], *, keep: int = 0, spare: int = 0, learning: bool = True
+    ) -> None:
         """Run the jobs to their ends, and leave `keep` queries of the plan unspent.
 
-        Where jobs are `learning` from each other, the lag starts short, so that the first answers
-        guide most of them.
+        Extra effort leaves `spare` more. Where jobs are `learning` from each other, the lag starts
+        short, so that the first answers guide most of them.
         """
-        jobs = list(jobs)
+        jobs, self._spare = list(jobs), spare
         self.limit -= keep
         for job in jobs:
             job.rank = next(self._ranks)
@@ -164,6 +166,7 @@ class Scheduler:
             return len(request.queries) <= self.left
         free = self.left - self._held - self._at_risk - self._owed()
         if request.tier == Tier.EXTRA:
+            free -= self._spare
             if self._due:
                 free -= self._due + int(self.limit * _FAULT_ALLOWANCE)
             # Spending what is left in small parts lets later answers redirect it.

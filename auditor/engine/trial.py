@@ -21,7 +21,6 @@ from auditor.inference import names
 from auditor.inference.similarity import Similarity
 from auditor.oracle.oracle import TOO_LONG
 
-_SURE = 0.99
 _HALVED = 4
 """A flip of so many edits is first tried with each half of them."""
 _SMALL_SET = 8
@@ -53,7 +52,7 @@ class Terms:
     deterministic: bool = True
     """The target always repeats its answers. If not, both texts of a flip are asked again."""
     approximate: bool = False
-    """Answers come in low precision, so a flip is asked again in the model's own."""
+    """Answers come in low precision, so those of a flip are asked again unless firm."""
     steadiness: Steadiness = field(default_factory=Steadiness)
     max_chars: int | None = None
     """Of a query. Edits that make a longer one are not allowed."""
@@ -72,6 +71,8 @@ class Trial:
         self.example, self.space, self.terms = example, space, terms
         self.first = first
         """The target's answer on the original text."""
+        self.assumed = False
+        """`first` is only the data's label. The original is asked once an edit seems to flip it."""
         self.rng = Random(f"{terms.seed}/{example.id}/{terms.check}")
         self.limit = terms.max_effort
         self.owed: int | None = None
@@ -141,6 +142,8 @@ class Trial:
             await self._send(text, len(edits))
             self.asked.append(edits)
             self.kinds.update(edit.kind for edit in edits)
+            if self.assumed and self._replies[text].flipped:
+                await self._ask_original(text)
             reply, control = self._replies[text], matched_control(self.space.text, edits)
             if reply.flipped and control is not None:
                 self._replies[text] = Reply(False, reply.answer)
@@ -200,12 +203,15 @@ class Trial:
             (self.best, self.rounds, self.minimal), self.unstable = before, False
         return adopted
 
-    async def minimise(self) -> Edits:
-        """End the search, and return the edits that its best flip needs."""
+    async def minimise(self, strength: Callable[[Edit], float] | None = None) -> Edits:
+        """End the search, and return the edits that its best flip needs.
+
+        It takes fewer queries if the search can guess how much each edit does for the flip.
+        """
         if not self._finishing:
             self._finishing = True
             with suppress(Spent):
-                await self._take_edits_back()
+                await self._take_edits_back(strength)
             if self.space.stacked and len(self.best or ()) > 1:
                 self.unsettled |= not self.minimal
                 self.best, self.minimal, self._claim.hold = None, False, 0
@@ -238,13 +244,24 @@ class Trial:
         terms = self.terms
         if not terms.deterministic:
             return 2 * max(0, terms.steadiness.rounds - self.rounds)
-        sure = (self.first.scores or {}).get(self.first.label, 0) > _SURE
-        return terms.approximate * (1 if sure else 2)
+        reply = self.reply_to(self.best) if self.best else None
+        firm = self.first.firm, bool(reply and reply.answer and reply.answer.firm)
+        return terms.approximate * firm.count(False)
 
     def _short_enough(self, edits: Edits) -> bool:
         growth = sum(len(edit.new) - (edit.end - edit.start) for edit in edits)
         chars = Query(self.space.text, self.example.context).chars + growth
         return chars <= (self.terms.max_chars or chars)
+
+    async def _ask_original(self, edited: str) -> None:
+        """If the target has the original wrong, nothing flipped and the search is over."""
+        reply, self._replies[edited] = self._replies[edited], Reply(False, None)
+        [result] = await Request([Query(self.space.text, self.example.context)], Tier.FINISH)
+        self.terms.spent += 1
+        if not isinstance(result, Answer) or result.label != self.first.label:
+            raise LimitReached
+        self.first, self.assumed = result, False
+        self._replies |= {edited: reply, self.space.text: Reply(False, result)}
 
     async def _control_holds(self, control: str) -> bool:
         """Whether the text keeps its label with all that was added but the terms under test."""
@@ -274,7 +291,7 @@ class Trial:
         """The most queries that making a flip minimal can take."""
         if self.terms.goal is not Goal.FEWEST_EDITS:
             return 0
-        return max(0, size * (size + 1) // 2 - 1) + 2 * max(0, size - _HALVED + 1)
+        return max(0, size * (size + 1) // 2 - 1) + max(0, 2 * size - 5)
 
     def _request(self, queries: list[Query], size: int) -> Request:
         ended = self.ends_at is not None and (self.best is not None or self.used >= self.ends_at)
@@ -283,7 +300,7 @@ class Trial:
         tier = Tier.FINISH if self._finishing else Tier.DUE if self.due else Tier.EXTRA
         # A search that states no promise shares the budget evenly.
         promise = 1 / (2 + self.used) if self._promise is None else self._promise
-        hold = self._finishing_cost(size) + self._confirmations if size else 0
+        hold = self._finishing_cost(size) + self._confirmations + self.assumed if size else 0
         return Request(queries, tier, promise, hold=hold)
 
     async def _send(self, text: str, size: int) -> None:
@@ -317,21 +334,21 @@ class Trial:
         self._claim.due = 0
         self._claim.hold = self._finishing_cost(len(edits)) + self._confirmations
 
-    async def _take_edits_back(self) -> None:
-        """Take edits back, the least sure first, until each one is needed.
+    async def _take_edits_back(self, strength: Callable[[Edit], float] | None) -> None:
+        """Take edits back, the weakest or least sure first, until each one is needed.
 
         The papers' protocol spends nothing on this, so there it only notes what is known.
         """
         while not self.minimal:
             assert self.best is not None
             best = self.best
-            smaller = [
-                tuple(edit for edit in best if edit != dropped)
-                for dropped in sorted(best, key=lambda edit: edit.confidence)
-            ]
+            ranked = sorted(best, key=strength or (lambda edit: edit.confidence))
+            smaller = [tuple(edit for edit in best if edit != dropped) for dropped in ranked]
             if self.terms.goal is Goal.FEWEST_EDITS:
-                halves = [best[::2], best[1::2]] if len(best) >= _HALVED else []
-                for edits in (*halves, *smaller):
+                parts = [best[::2], best[1::2]] if len(best) >= _HALVED else []
+                if strength and len(best) > 1:
+                    parts = [tuple(sorted(ranked[-size:])) for size in (1, len(best) // 2)]
+                for edits in (*parts, *smaller):
                     if (await self.ask(edits)).flipped:
                         if self.best != edits:
                             self._keep(edits)
@@ -349,10 +366,11 @@ class Trial:
         """
         assert self.best is not None
         left, label = self._confirmations, self.first.label
-        if not left:
-            return True
         edited = apply(self.space.text, self.best)
-        for text in [self.space.text, edited][-left:]:
+        for text in self.space.text, edited:
+            known = self._replies[text].answer
+            if self.terms.deterministic and (not self.terms.approximate or (known and known.firm)):
+                continue
             self._claim.hold = left = left - 1
             query = Query(text, self.example.context)
             [again] = await Request([query], Tier.FINISH, repeat=True)

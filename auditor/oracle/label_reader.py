@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from auditor.connectors.base import Answer, Refusal, Result
+from auditor.connectors.base import Refusal, Result
 from auditor.connectors.replies import FALLBACKS
 from auditor.data.label_names import key
 
@@ -33,7 +33,7 @@ class LabelReader:
         if label == result.label:
             return result
         scores = result.scores and {self._spelt(name): s for name, s in result.scores.items()}
-        return Answer(label, scores, result.borderline)
+        return result._replace(label=label, scores=scores)
 
     def _spelt(self, label: str) -> str:
         if label not in self._spelling:

@@ -206,4 +206,5 @@ def _encode(result: Result) -> str:
     if isinstance(result, Refusal):
         return json.dumps(result.reason)
     scores = result.scores and dict(result.scores)
-    return json.dumps([result.label, scores, result.borderline], separators=(",", ":"))
+    fields = [result.label, scores, result.borderline, *[True] * result.firm]
+    return json.dumps(fields, separators=(",", ":"))

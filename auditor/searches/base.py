@@ -37,6 +37,8 @@ class Search(ABC):
     """Unless `--per-example` is given."""
     opens_early = False
     """It finds flips in a few queries, so some examples are searched before all are labelled."""
+    goes_further = False
+    """It can tell which rows beyond the sample are worth a search, and needs few queries each."""
     impartial = False
     """It does not choose edits to suit the text, so its answers tell which causes matter."""
 
@@ -51,6 +53,10 @@ class Search(ABC):
     def min_effort(self, share: int, limit: int) -> int:
         """What every example is owed: half of its share. The rest goes where finds are likely."""
         return limit if share > limit else max(1, share // 2)
+
+    def fragility(self, known: Known, rows: Sequence[Example]) -> list[float]:
+        """For each row, a number in proportion to its chance of a flip."""
+        return [1.0] * len(rows)
 
     @abstractmethod
     def prepare(self, known: Known) -> TrialSearch:

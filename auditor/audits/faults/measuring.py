@@ -226,7 +226,7 @@ class FaultFinder:
         [(towards, most)] = Counter(label for _, label in flips).most_common(1) or [("", 0)]
         pulled = most >= max(5, _MOSTLY * len(flips)) and len({old for old, _ in flips}) > 1
         trials = study.findings(rule)
-        ids = (str(trial.finding) for trial in trials)
+        ids = (str(trial.finding) for trial in (*trials, *study.findings(rule, further=True)))
         reached = sum(study.applies(rule, trial.example) for trial in study.trials.values())
         return Fault(
             **rate_of(len(flips), len(each.answers)).model_dump(),

@@ -55,11 +55,11 @@ class Study:
     def causes(self, example: Example, edit: Edit) -> tuple[Cause, ...]:
         return tuple(dict.fromkeys(self.run.check.causes(example.text, edit)))
 
-    def findings(self, rule: Rule) -> list[Trial]:
+    def findings(self, rule: Rule, *, further: bool = False) -> list[Trial]:
         """The trials whose flip needs no edit outside the rule, the clearest first."""
         found = [
             trial
-            for trial, edits in self._found()
+            for trial, edits in self._found(self.run.further_trials() if further else None)
             if all(rule.covers(self.causes(trial.example, edit)) for edit in edits)
         ]
         return sorted(found, key=lambda trial: (len(trial.best or ()), len(trial.example.text)))
@@ -140,8 +140,9 @@ class Study:
         least = max(_WORD_FINDINGS, _WORD_SHARE * len(list(self._found())))
         return [cause for cause, findings in found.most_common(_WORDS) if findings >= least]
 
-    def _found(self) -> Iterator[tuple[Trial, Edits]]:
-        return ((t, t.best) for t in self.trials.values() if t.best and t.rounds and t.confirmed)
+    def _found(self, trials: Iterable[Trial] | None = None) -> Iterator[tuple[Trial, Edits]]:
+        trials = self.trials.values() if trials is None else trials
+        return ((t, t.best) for t in trials if t.best and t.rounds and t.confirmed)
 
     def _suggested(self) -> Iterator[tuple[Cause, ...]]:
         return (

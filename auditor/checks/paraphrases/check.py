@@ -35,7 +35,7 @@ class Paraphrases(EditCheck):
 
     name = "paraphrases"
     description = "rewordings that a writer made for each text"
-    judged = True
+    judged, any_row = True, False
 
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)

@@ -8,27 +8,30 @@ Effects are measured in typical margins.
 from collections import defaultdict
 from collections.abc import Mapping
 from math import log
+from zlib import crc32
 
 import numpy as np
+from scipy.linalg.blas import dger
 from scipy.special import ndtri
 
 from auditor.connectors.base import Answer
 from auditor.data.example import Example
 from auditor.edits import Space
 from auditor.languages.base import WIDTH
-from auditor.searches.guided.belief import Array, Posterior, Reading, Spread
-from auditor.searches.guided.features import CLASS_FEATURES, KINDS, WORD_BUCKETS, Features
+from auditor.searches.guided.belief import Array, Forecast, Reading, Spread
+from auditor.searches.guided.features import CLASS_FEATURES, KINDS, Features
 from auditor.surrogate import Surrogate, words_of
 
 _RIVALS = 3
 _UNSEEN = "\0"
 """The rival where the target has so far given one label."""
+_TOWARD_RIVAL = np.array([-1.0, 1.0])
 
 # Prior mean and standard deviation of each general weight, in the order of `Rivalry.design`.
 _PRIOR = [
     (0.18, 0.06),  # The new word's pull toward the rival.
     (0.13, 0.06),  # The old word's pull toward the example's own class.
-    (0.04, 0.06),  # Any edit.
+    (0.04, 0.02),  # Any edit.
     (-0.05, 0.03),  # Both pulls, after a negation.
     (-0.05, 0.03),  # An edit of letter case or punctuation.
     *[(0.0, 0.03)] * (9 + 2 * KINDS),
@@ -40,22 +43,19 @@ _OWN_DEVIATION = 0.17
 _SLOT_DEVIATION = 0.13
 _GAIN_DEVIATION = 0.5
 _WORD_DEVIATION = 0.08
+_WORD_BUCKETS = 1 << 19
+"""The weights on words share one table, by the hashes of class and word."""
 
 
 class _Weights:
     def __init__(self, mean: Array, deviation: Array) -> None:
-        self.mean, self.covariance = mean, np.diag(deviation**2)
+        self.mean, self.covariance = mean, np.asfortranarray(np.diag(deviation**2))
 
 
 def _class_weights() -> _Weights:
     deviation = np.full(CLASS_FEATURES, 0.03)
     deviation[: WIDTH - 1], deviation[WIDTH - 1] = 0.05, 0.02
     return _Weights(np.zeros(CLASS_FEATURES), deviation)
-
-
-def _word_weights() -> Array:
-    """Means in the first row and variances in the second."""
-    return np.array([[0.0], [_WORD_DEVIATION**2]]).repeat(WORD_BUCKETS, 1)
 
 
 class Rivalry:
@@ -66,32 +66,35 @@ class Rivalry:
         self._old, self._new = pulls
         self.design = self._design(lead).astype(np.float32)
         """The features of each edit for the general weights, and a last row for the margin."""
+        salts = [[crc32(label.encode(errors="replace"))] for label in (own, rival)]
+        self.buckets = (features.hashes + salts) % _WORD_BUCKETS
+        """Each word's places among the weights on words: for the own class, and for the rival."""
 
     def _design(self, lead: float) -> Array:
         f, old, new = self.features, self._old, self._new
-        both, kinds = old + new, np.eye(KINDS)[f.kinds]
-        edits = np.column_stack(
-            [
-                new,
-                old,
-                np.ones(len(old)),
-                both * f.negated,
-                f.respelt,
-                both * f.place * 2,
-                both * f.after_contrast,
-                np.abs(old),
-                np.maximum(new, 0),
-                new * (f.new_zipf - 3.5),
-                old * (f.confidence - 0.7) * 3,
-                f.confidence - 0.7,
-                (f.old_zipf - 4.5) / 2,
-                (f.new_zipf - 3.5) / 2,
-                kinds,
-                kinds * old[:, None],
-            ]
-        )
-        design = np.zeros((len(old) + 1, len(_PRIOR)))
-        design[:-1, :-2], design[-1, -2:] = edits * f.reach, (-1, -lead)
+        both = old + new
+        general = [
+            new,
+            old,
+            np.ones(len(old)),
+            both * f.negated,
+            f.respelt,
+            both * f.place * 2,
+            both * f.after_contrast,
+            np.abs(old),
+            np.maximum(new, 0),
+            new * (f.new_zipf - 3.5),
+            old * (f.confidence - 0.7) * 3,
+            f.confidence - 0.7,
+            (f.old_zipf - 4.5) / 2,
+            (f.new_zipf - 3.5) / 2,
+        ]
+        design, edits = np.zeros((len(old) + 1, len(_PRIOR))), np.arange(len(old))
+        design[:-1, : len(general)] = np.array(general).T
+        design[edits, len(general) + f.kinds] = 1
+        design[edits, len(general) + KINDS + f.kinds] = old
+        design *= f.reach
+        design[-1, -2:] = -1, -lead
         return design
 
     def spread(self, expected: Array) -> Spread:
@@ -99,12 +102,14 @@ class Rivalry:
         f = self.features
         salience = f.reach * np.where(f.respelt, 0.4, 1) * (1 + 0.35 * np.abs(self._old))
         own = f.bulk * salience * np.where(f.new_zipf > 0, 0.7 + 0.35 * np.abs(self._new), 0.6)
-        return Spread(
-            np.append(_OWN_DEVIATION * own, _MARGIN_DEVIATION),
-            f.slots,
+        spread = np.zeros((3, len(expected)))
+        spread[:, :-1] = (
+            _OWN_DEVIATION * own,
             _SLOT_DEVIATION * salience,
             _GAIN_DEVIATION * expected[:-1],
         )
+        spread[0, -1] = _MARGIN_DEVIATION
+        return Spread(*spread)
 
 
 class EffectModel:
@@ -122,26 +127,31 @@ class EffectModel:
 
         self._general = _Weights(*np.array(_PRIOR).T.copy())
         self._classes: dict[str, _Weights] = defaultdict(_class_weights)
-        self._words: dict[str, Array] = defaultdict(_word_weights)
+        self._words = np.zeros(_WORD_BUCKETS)
+        self._word_variances = np.full(_WORD_BUCKETS, _WORD_DEVIATION**2)
+        self.readings = 0
+        """Those that it has learnt from."""
 
     def rivalries(self, example: Example, first: Answer, space: Space) -> list[Rivalry]:
         """The likeliest classes for the example to flip to."""
-        labels, logits = self._surrogate.labels, self._logits[example]
+        labels, logits = self._surrogate.labels, self._logits.get(example)
+        if logits is None:
+            [logits] = self._surrogate.logits([example.text])
         own = labels.index(first.label)
-        features = Features(example, space, self._surrogate, own, self._unit)
-        scores = first.scores or {}
-        others = [index for index in range(len(labels)) if index != own]
-        others.sort(key=lambda index: (-scores.get(labels[index], 0), -logits[index]))
+        scores = [first.scores.get(label, 0) for label in labels] if first.scores else 0 * logits
+        likeliest = np.lexsort((logits, scores))[::-1][: _RIVALS + 1].tolist()
+        rivals = [index for index in likeliest if index != own][:_RIVALS] or [own]
+        features = Features(example, space, self._surrogate, [own, *rivals], self._unit)
         pulls = np.array([-features.old_pulls, features.new_pulls])
         return [
             Rivalry(
                 features,
                 first.label,
                 labels[rival] if rival != own else _UNSEEN,
-                np.clip(pulls[..., rival] - pulls[..., own], -4, 4),
+                (pulls[..., column] - pulls[..., 0]).clip(-4, 4),
                 min(3.0, (logits[own] - logits[rival]) / self._typical_lead) - 1,
             )
-            for rival in others[:_RIVALS] or [own]
+            for column, rival in enumerate(rivals, 1)
         ]
 
     def distance(self, answer: Answer, rivalry: Rivalry) -> float | None:
@@ -159,37 +169,36 @@ class EffectModel:
 
     def expected(self, rivalry: Rivalry) -> Array:
         """Each edit's effect, and last minus the margin."""
-        f, own, rival = rivalry.features, rivalry.own, rivalry.rival
+        f = rivalry.features
         mean: Array = rivalry.design @ self._general.mean
-        weights = self._classes[rival].mean - self._classes[own].mean
-        words = f.vectors @ weights[:WIDTH]
-        words += self._words[rival][0, f.buckets] - self._words[own][0, f.buckets]
-        mean[:-1] += f.reach * (f.change @ words + f.plain @ weights[WIDTH:])
+        weights = self._classes[rivalry.rival].mean - self._classes[rivalry.own].mean
+        words = _TOWARD_RIVAL @ self._words[rivalry.buckets]
+        words[f.meaningful] += f.vectors @ weights[:WIDTH]
+        mean[:-1] += f.reach * (f.of_edits(words) + f.plain @ weights[WIDTH:])
         return mean
 
-    def learn(self, rivalry: Rivalry, before: Posterior, reading: Reading) -> None:
+    def learn(self, rivalry: Rivalry, forecast: Forecast, reading: Reading) -> None:
         """One step of a Kalman filter, on what the example's earlier answers did not foretell."""
-        f, own, rival = rivalry.features, rivalry.own, rivalry.rival
-        mean, variance, reliance = before.forecast(reading.edits)
-        words = f.reach * (reliance[:-1] @ f.change)
-        of_class = np.concatenate([words @ f.vectors, f.reach * (reliance[:-1] @ f.plain)])
+        f, (mean, variance, reliance) = rivalry.features, forecast
+        self.readings += 1
+        of_edits = f.reach * reliance[:-1]
+        words = f.of_words(of_edits)
+        of_class = np.concatenate([words[f.meaningful] @ f.vectors, of_edits @ f.plain])
         blocks = [
             (self._general, reliance @ rivalry.design),
-            (self._classes[rival], of_class),
-            (self._classes[own], -of_class),
+            (self._classes[rivalry.rival], of_class),
+            (self._classes[rivalry.own], -of_class),
         ]
         gains = [weights.covariance @ x for weights, x in blocks]
-        tables = [(self._words[rival], words), (self._words[own], -words)]
         variance += sum(float(gain @ x) for gain, (_, x) in zip(gains, blocks, strict=True))
-        variance += sum(float(table[1, f.buckets] @ x**2) for table, x in tables)
-        slope, curvature = reading.update(mean, variance)
+        of_words = _TOWARD_RIVAL[:, None] * words
+        word_gains = self._word_variances[rivalry.buckets] * of_words
+        slope, curvature = reading.update(mean, variance + float(np.vdot(word_gains, of_words)))
         for gain, (weights, _) in zip(gains, blocks, strict=True):
             weights.mean += slope * gain
-            weights.covariance -= np.outer(curvature * gain, gain)
-        for table, x in tables:
-            gain = table[1, f.buckets] * x
-            table[0, f.buckets] += slope * gain
-            table[1, f.buckets] -= curvature * gain**2
+            weights.covariance = dger(-curvature, gain, gain, a=weights.covariance, overwrite_a=1)
+        self._words[rivalry.buckets] += slope * word_gains
+        self._word_variances[rivalry.buckets] -= curvature * word_gains**2
 
 
 def _log_odds(answer: Answer, own: str, rival: str) -> float | None:

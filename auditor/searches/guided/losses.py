@@ -15,6 +15,7 @@ class Losses:
 
     def __init__(self, trial: Trial, features: Features) -> None:
         self._trial, self._features = trial, features
+        self._doubt: Array = -np.log(features.confidence)
         self._guess = (1.05 - features.confidence) * 2.2 / max(trial.space.words, 4)
         self._loss = self._guess.copy()
         self._measured = np.zeros(len(self._guess), dtype=bool)
@@ -22,9 +23,8 @@ class Losses:
     def costs(self) -> Array:
         """Costs that add up over a set: lost confidence, or lost similarity plus words changed."""
         if self._trial.terms.goal is Goal.FEWEST_EDITS:
-            costs: Array = -np.log(self._features.confidence)
-        else:
-            costs = self._loss + 1 / self._trial.space.words
+            return self._doubt
+        costs: Array = self._loss + 1 / self._trial.space.words
         return costs
 
     def measure(self, edits: Indices) -> bool:

@@ -1,16 +1,18 @@
 """Chooses the set of edits that is most worth a query."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import reduce
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from auditor.searches.guided.belief import Array, Indices, Posterior, indicators
+from auditor.searches.guided.belief import Array, Belief, Indices
 
 _TRIES = 40
+_SURE_ODDS = 3
 
 
 class Proposal(NamedTuple):
@@ -20,85 +22,125 @@ class Proposal(NamedTuple):
     chance: float
 
 
+class Base(NamedTuple):
+    """A set of edits that a proposal may end with one more."""
+
+    edits: Indices
+    total: float
+    variance: float
+    cost: float
+    reach: Array
+    """The covariance of its sum with everything."""
+    variances: Array
+    odds: Array
+    """With each further edit, the deviations by which the sum is expected to pass the margin."""
+
+
 Value = Callable[[Array, Array, Array], Array]
 """The worth of sets, from their chances, sizes and summed costs."""
+
+
+class Sets:
+    """The sets of one example's edits that may still be asked."""
+
+    def __init__(self, spans: list[slice], allowed: Callable[[Indices], bool]) -> None:
+        self.spans, self._allowed = spans, allowed
+        self._asked: dict[frozenset[int], list[int]] = defaultdict(list)
+        self._barred: dict[frozenset[int], list[int]] = defaultdict(list)
+        self._refusals: Counter[tuple[frozenset[int], int]] = Counter()
+
+    def close(self, edits: Indices) -> None:
+        """Never propose this set again."""
+        for last in edits:
+            self._asked[frozenset(edits) - {last}].append(last)
+
+    def asked(self, base: Indices) -> list[int]:
+        return self._asked.get(frozenset(base), [])
+
+    def bar(self, row: Array, base: Indices, value: float) -> None:
+        """Give this value to the edits that are known not to go with the base."""
+        for index in base:
+            row[self.spans[index]] = value
+        if barred := self._barred.get(frozenset(base)):
+            row[barred] = value
+
+    def allows(self, base: Indices, last: int) -> bool:
+        """Most refusals are for an edit's place, so two of them bar the rest of its slot."""
+        if self._allowed((*base, last)):
+            return True
+        key, span = frozenset(base), self.spans[last]
+        self._refusals[key, span.start] += 1
+        whole = base and self._refusals[key, span.start] > 1
+        self._barred[key] += range(span.start, span.stop) if whole else [last]
+        return False
 
 
 class Proposer:
     """Grows promising sets edit by edit, and weighs every way to end each with one more."""
 
-    def __init__(
-        self, slots: NDArray[np.intp], allowed: Callable[[Indices], bool], noise: float
-    ) -> None:
-        self._slots, self._allowed, self._noise = slots, allowed, noise
-        self._closed: dict[frozenset[int], list[int]] = defaultdict(list)
+    def __init__(self, sets: Sets, belief: Belief, mean: Array, costs: Array, noise: float) -> None:
+        self._sets, self._belief, self._mean = sets, belief, mean
+        self._costs, self._noise = costs, noise**2
+        reach = belief.column(-1)
+        self._empty = self._base((), mean[-1], reach[-1], 0.0, reach)
 
-    def close(self, edits: Indices) -> None:
-        """Never propose this set again."""
-        for last in edits:
-            self._closed[frozenset(edits) - {last}].append(last)
+    def base(self, edits: Iterable[int]) -> Base:
+        return reduce(self._with, edits, self._empty)
 
-    def grow(
-        self,
-        posterior: Posterior,
-        mean: Array,
-        prices: Array,
-        most: int,
-        costs: Array,
-        cap: float = np.inf,
-    ) -> list[Indices]:
+    def grow(self, prices: Array, most: int, cap: float = np.inf) -> list[Base]:
         """A chain of sets, each adding the edit that most raises the odds for its price."""
-        chain: list[Indices] = [()]
-        reach = posterior.column(-1)
-        total, variance, cost = mean[-1], reach[-1], 0.0
-        prices = prices.copy()
-        while len(chain) < most:
-            grown = variance + 2 * reach[:-1] + posterior.variance[:-1]
-            odds = (total + mean[:-1]) / np.sqrt(np.maximum(grown, 0) + 0.01)
-            gain = odds - total / np.sqrt(max(variance, 0) + 0.01)
-            gain = np.where(np.isfinite(prices) & (cost + costs < cap), gain / prices, -np.inf)
-            for _ in range(_TRIES):
-                best = int(gain.argmax())
-                if gain[best] == -np.inf or self._allowed((*chain[-1], best)):
-                    break
-                gain[best], prices[best] = -np.inf, np.inf
-            else:
-                break
-            if gain[best] == -np.inf:
-                break
-            chain.append((*chain[-1], best))
-            total, variance, cost = total + mean[best], grown[best], cost + costs[best]
-            reach += posterior.column(best)
-            prices[self._slots == self._slots[best]] = np.inf
-            if odds[best] > 3:
+        chain = [self._empty]
+        while len(chain) < most and (best := self._next(chain[-1], prices, cap)) is not None:
+            chain.append(self._with(chain[-1], best))
+            if chain[-2].odds[best] > _SURE_ODDS:
                 break
         # In a long chain, neighbouring sets differ too little to weigh each.
-        return [base for base in chain[:-1] if len(base) < 8 or len(base) % 4 == 0] + chain[-1:]
+        thinned = [base for size, base in enumerate(chain[:-1]) if size < 8 or size % 4 == 0]
+        return [*thinned, chain[-1]]
 
-    def best(
-        self, posterior: Posterior, bases: list[Indices], costs: Array, value: Value
-    ) -> Proposal | None:
+    def best(self, bases: list[Base], value: Value) -> Proposal | None:
         """The worthiest allowed set, not yet asked, of those that add one edit to a base."""
-        mean, noise = posterior.mean, self._noise
-        rows = indicators(bases, len(mean))
-        reach = posterior.times(rows)
-        sizes = rows.sum(1, keepdims=True)
-        totals = (rows @ mean)[:, None] + mean[:-1]
-        variances = (
-            (reach * rows).sum(1, keepdims=True) + 2 * reach[:, :-1] + posterior.variance[:-1]
-        )
-        chances = ndtr(totals / np.sqrt(np.maximum(variances, 0) + noise**2 * sizes))
-        worth = value(chances + 1e-12, sizes, (rows[:, :-1] @ costs)[:, None] + costs)
+        chances = ndtr([base.odds for base in bases]) + 1e-12
+        sizes, costs = np.array([(len(base.edits) + 1, base.cost) for base in bases]).T[..., None]
+        worth = value(chances, sizes, costs + self._costs)
         for row, base in zip(worth, bases, strict=True):
-            taken = np.zeros(self._slots[-1] + 1, dtype=bool)
-            taken[self._slots[list(base)]] = True
-            row[taken[self._slots]] = 0
-            row[self._closed.get(frozenset(base), [])] = 0
+            self._sets.bar(row, base.edits, 0)
+            if asked := self._sets.asked(base.edits):
+                row[asked] = 0
         while True:
-            row, last = np.unravel_index(worth.argmax(), worth.shape)
-            if worth[row, last] <= 0:
+            at, last = divmod(int(worth.argmax()), worth.shape[1])
+            if worth[at, last] <= 0:
                 return None
-            edits = (*bases[row], int(last))
-            if self._allowed(edits):
-                return Proposal(edits, float(worth[row, last]), float(chances[row, last]))
-            worth[row, last] = 0
+            edits = bases[at].edits
+            if self._sets.allows(edits, last):
+                return Proposal((*edits, last), float(worth[at, last]), float(chances[at, last]))
+            self._sets.bar(worth[at], edits, 0)
+
+    def _next(self, base: Base, prices: Array, cap: float) -> int | None:
+        gain = (base.odds - base.total / sqrt(max(base.variance, 0) + 0.01)) / prices
+        if cap < np.inf:
+            gain[np.isinf(prices) | (base.cost + self._costs >= cap)] = -np.inf
+        for _ in range(_TRIES):
+            self._sets.bar(gain, base.edits, -np.inf)
+            best = int(gain.argmax())
+            if gain[best] == -np.inf:
+                break
+            if self._sets.allows(base.edits, best):
+                return best
+        return None
+
+    def _with(self, base: Base, edit: int) -> Base:
+        return self._base(
+            (*base.edits, edit),
+            base.total + self._mean[edit],
+            base.variances[edit],
+            base.cost + self._costs[edit],
+            base.reach + self._belief.column(edit),
+        )
+
+    def _base(
+        self, edits: Indices, total: float, variance: float, cost: float, reach: Array
+    ) -> Base:
+        variances = np.maximum((variance + 2 * reach + self._belief.variance)[:-1], 0)
+        odds = (total + self._mean[:-1]) / np.sqrt(variances + self._noise * (len(edits) + 1))
+        return Base(edits, total, variance, cost, reach, variances, odds)
