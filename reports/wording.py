@@ -183,6 +183,8 @@ def _outcome(report: Report, target: Target) -> str:
 def _nothing_flipped(report: Report, target: Target) -> str:
     if faults := measured_faults(report, target):
         return f"Found {counted(len(faults), 'fault')}."
+    if further := sum(check.further_flipped for check in target.checks.values()):
+        return f"Fooled on {counted(further, 'text')} outside the sample."
     if not target.triggers and not any(check.tested for check in target.checks.values()):
         return "Nothing was tested."
     if report.status == "stopped":
@@ -213,10 +215,11 @@ def rate(measured: Rate | Trigger) -> str:
 
 
 def effort(check: CheckResult) -> str:
-    tries = check.queries / max(1, check.tested)
-    if tries < 0.5:
-        return "under one attempt on each"
-    return f"about {counted(max(1, round(tries)), 'attempt')} on each"
+    spent = sum(each.queries for each in check.outcomes) if check.further_rows else check.queries
+    tries = spent / max(1, check.tested)
+    about = f"about {counted(max(1, round(tries)), 'attempt')}"
+    further = f"; {check.further_flipped:,} more outside the sample" * bool(check.further_flipped)
+    return f"{'under one attempt' if tries < 0.5 else about} on each{further}"
 
 
 def accuracy(measured: Accuracy) -> str:

@@ -94,7 +94,7 @@ def _compare_check(
     name: str, target: Target, baseline: Target, verdicts: Verdicts
 ) -> tuple[Comparison, _Pairs]:
     before, now = _outcomes(baseline.checks[name]), _outcomes(target.checks.get(name))
-    saved = {finding.example: finding for finding in baseline.findings if finding.check == name}
+    saved = {f.example: f for f in baseline.findings if f.check == name and f.example in before}
     for example, finding in list(saved.items()):
         if verdicts.get(finding.id) is False:
             del saved[example]

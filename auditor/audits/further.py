@@ -21,7 +21,7 @@ _WORTH = {True: 0.8, False: 0.6}
 
 def most_fruitful(checks: Iterable[CheckRun]) -> CheckRun | None:
     """Of those that can go beyond the sample, the one whose first queries flipped most often."""
-    able = [check for check in checks if check.goes_further and _first_hits(check)]
+    able = [check for check in checks if check.goes_further and check.tested_trials()]
     return max(able, key=_first_hits, default=None)
 
 
@@ -56,13 +56,10 @@ def further_jobs(
         return Job(run(), claim)
 
     ranked = sorted(zip(usable, chances, strict=True), key=lambda pair: -pair[1])
-    return {row: job(row, chance) for row, chance in ranked[: int(_ROWS * queries)]}
-
-
-_ROWS = 1
+    return {row: job(row, chance) for row, chance in ranked[:queries]}
 
 
 def _first_hits(check: CheckRun) -> float:
     """The share of the sample's testable texts that the first query flipped."""
     trials = check.sample_trials()
-    return sum(bool(t.trail) and t.trail[0][0] == 1 for t in trials) / max(1, len(trials))
+    return (0.5 + sum(bool(t.trail) and t.trail[0][0] == 1 for t in trials)) / (1 + len(trials))

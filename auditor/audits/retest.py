@@ -34,6 +34,7 @@ class Retest:
             finding.example: finding
             for finding in baseline.findings
             if finding.check == check and finding.id not in dismissed
+            if finding.example in self._outcomes
         }
         survivors = [outcome.queries for outcome in outcomes if not outcome.flipped]
         self._usual_effort = max(1, round(fmean(survivors or [1])))

@@ -243,10 +243,9 @@ class TargetRun:
             partial(FaultFinder, checks, right, rows, self._settings.seed)
         )
         left = scheduler.left - plan.transfer - self.steadiness.owed()
-        left = min(left, max(plan.faults, left - plan.further), 2 * plan.faults)
-        if (spend := self.account.row).failed and self.brief.budget:
-            tries = self.brief.budget - spend.sent - plan.transfer - self._repeated_labels
-            left = min(left, int(tries * (1 - spend.failed / spend.sent)))
+        left = self._after_failures(
+            min(left, max(plan.faults, left - plan.further), 2 * plan.faults)
+        )
         confirming = 0 if self.brief.target.deterministic else left // 25
         job, before = self.share(max(0, left - confirming), self.faults.run), scheduler.left
         if self._judging:
@@ -269,12 +268,19 @@ class TargetRun:
             for row in self._unsampled
             for label in [None if self.match.unlabelled(row.label) else self.reference(row)]
         }
-        left = max(0, scheduler.left - self.plan.transfer)
+        left = max(0, self._after_failures(scheduler.left - self.plan.transfer))
         jobs = await scheduler.compute(
             partial(further_jobs, check, rows, self._learnt, self.brief.wants, left)
         )
         self._prefetch(list(jobs)[: left // 2], [check.check.name])
-        await scheduler.run(jobs.values(), keep=self.plan.transfer, learning=False)
+        await scheduler.run(jobs.values(), keep=scheduler.left - left, learning=False)
+
+    def _after_failures(self, queries: int) -> int:
+        """As many as the budget can still pay for, if tries go on failing as they have."""
+        if not ((spend := self.account.row).failed and self.brief.budget):
+            return queries
+        tries = self.brief.budget - spend.sent - self.plan.transfer - self._repeated_labels
+        return min(queries, int(tries * (1 - spend.failed / spend.sent)))
 
     async def _test_steadiness(self) -> None:
         """Finish confirming, and ask some first labels again: wrong ones first, as noise makes

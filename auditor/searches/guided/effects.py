@@ -30,7 +30,7 @@ _TOWARD_RIVAL = np.array([-1.0, 1.0])
 # Prior mean and standard deviation of each general weight, in the order of `Rivalry.design`.
 _PRIOR = [
     (0.18, 0.06),  # The new word's pull toward the rival.
-    (0.13, 0.06),  # The old word's pull toward the example's own class.
+    (0.17, 0.06),  # The old word's pull toward the example's own class.
     (0.04, 0.02),  # Any edit.
     (-0.05, 0.03),  # Both pulls, after a negation.
     (-0.05, 0.03),  # An edit of letter case or punctuation.
@@ -42,7 +42,7 @@ _MARGIN_DEVIATION = 0.75
 _OWN_DEVIATION = 0.17
 _SLOT_DEVIATION = 0.13
 _GAIN_DEVIATION = 0.5
-_WORD_DEVIATION = 0.08
+_WORD_DEVIATION = 0.11
 _WORD_BUCKETS = 1 << 19
 """The weights on words share one table, by the hashes of class and word."""
 

@@ -29,7 +29,7 @@ _PRICE_LIMIT = 20
 """Who allows an example more queries than this values each one less."""
 _HOPELESS = 0.02
 """An example is given up when its chance, times the per-example limit, is below this."""
-_SIZE = 0.1
+_SIZE = 0.18
 """The share of a flip's worth that one more edit takes, in queries to make it minimal."""
 _LESSONS = 40_000
 """The readings learnt so far, times an example's queries, beyond which it teaches no more."""
@@ -123,9 +123,12 @@ class _OneExample:
                 continue  # A flip to another rival says nothing of this one.
             else:
                 reading = Reading(edits, -1 if answer.label == rivalry.own else 1, 0.0, noise)
-            forecast = belief.observe(reading)
             if edits and (at == self._aim or not reading.sign) and self._instructive():
-                self._effects.learn(rivalry, forecast, reading)
+                # Other answers may have taught the same since this query left.
+                belief.expect(self._effects.expected(rivalry))
+                self._effects.learn(rivalry, belief.observe(reading), reading)
+            else:
+                belief.observe(reading)
 
     async def minimise(self, flip: Indices) -> None:
         """Have the trial take back the weakest edits first, and learn from what that shows."""
