@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
+from math import inf
 
 from auditor.checks.base import EditCheck
 from auditor.edits import Edits, Goal, apply, matched_control, pieces
@@ -13,13 +14,19 @@ from auditor.reports.record import Change, Finding
 
 PERPLEXITY_CHARS = 6000
 """GPT-2 is slow, so only the first findings, up to this much text, are measured."""
+SIMILARITY_CHARS = 30_000
+"""The same for the encoder, unless the search aims at similarity."""
+_EMBEDDED_CHARS = 400
+"""Of a long text, only the passages with an edit are embedded."""
 _BATCH = 32
 
 
 class Findings:
     def __init__(self, check: EditCheck, aside: Executor, *, similarity: bool) -> None:
         """`similarity` says that the audit loads the sentence encoder anyway."""
-        self._check, self._aside, self._similarity = check, aside, similarity
+        self._check, self._aside = check, aside
+        most = inf if check.goal is Goal.CLOSEST_TEXT else SIMILARITY_CHARS
+        self._similarity_chars = most if similarity else 0
         self._perplexity_chars = PERPLEXITY_CHARS * check.measures_perplexity
         self.so_far: list[Finding] = []
         """In the order found. The latest may lack their measures."""
@@ -42,7 +49,8 @@ class Findings:
     def _hand_over(self) -> None:
         self._wait()
         batch, self._waiting = self._waiting, []
-        if batch and self._similarity:
+        if batch and self._similarity_chars > 0:
+            self._similarity_chars -= sum(min(len(f.edited), _EMBEDDED_CHARS) for *_, f in batch)
             self._measuring = self._aside.submit(self._measure, batch)
         else:
             self._measured += [finding for _, _, finding in batch]

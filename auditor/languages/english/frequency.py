@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from math import log10
 
 import wordfreq
 
@@ -14,7 +15,12 @@ KNOWN_ZIPF = 2.0
 @lru_cache(maxsize=200_000)
 def zipf(word: str) -> float:
     """The base-10 logarithm of a word's or phrase's uses per billion English words."""
-    return wordfreq.zipf_frequency(word, "en") if word.isascii() else 0.0
+    if not word.isascii():
+        return 0.0
+    if word.isalpha():  # Most are, and wordfreq would first tokenise them.
+        share = wordfreq.get_frequency_dict("en", "best").get(word.lower())
+        return round(9 + log10(share), 2) if share else 0.0
+    return wordfreq.zipf_frequency(word, "en")
 
 
 @cache

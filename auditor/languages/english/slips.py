@@ -41,7 +41,7 @@ def _common_words() -> dict[str, list[str]]:
 
 def is_real_word(word: str) -> bool:
     """In a dictionary, or ever seen in use: a name or slang misleads as any other word does."""
-    return word in lexicon.entries("words") or word in wordfreq.get_frequency_dict("en")
+    return word in lexicon.entries("words") or word in wordfreq.get_frequency_dict("en", "best")
 
 
 def _points_to(slip: str, word: str) -> bool:
