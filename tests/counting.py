@@ -90,5 +90,7 @@ def serving(model=None, **options):
         loop.close()
 
 
-def found(report):
-    return [(f.original, f.edited, f.new_label) for f in report.targets[0].findings]
+def found(report, sampled=False):
+    target = report.targets[0]
+    findings = [f for f in target.findings if not sampled or f.example in target.sample]
+    return [(f.original, f.edited, f.new_label) for f in findings]

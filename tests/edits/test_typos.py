@@ -1,6 +1,7 @@
 import pytest
 from wordfreq import top_n_list, zipf_frequency
 
+from auditor.languages.english.frequency import zipf
 from auditor.languages.english.slips import slips
 from auditor.languages.english.typos import CONFIDENCE
 from tests.edits.helpers import space_for, variants
@@ -83,3 +84,9 @@ def test_contractions_that_would_mislead(text, wrong):
 def test_names_titles_numbers_and_negation_stay(text, kept):
     assert typos(text)
     assert all(kept in edited for edited in typos(text))
+
+
+def test_the_quick_frequency_is_that_of_wordfreq():
+    words = [*top_n_list("en", 30_000)[::40], "Paris", "qzxv", "ice cream", "don't", "42"]
+    for word in filter(str.isascii, words):
+        assert zipf(word) == zipf_frequency(word, "en")

@@ -199,7 +199,9 @@ def test_a_baseline_brings_its_verdicts(tmp_path):
     reviewed = audit(Model(), rows(), out=tmp_path, **TYPOS)
     (tmp_path / "verdicts.json").unlink()
     gated = audit(Model(), rows(), baseline=tmp_path)
-    assert gated.verdicts == {first[0].id: False} and found(gated) == found(reviewed)
+    assert gated.verdicts == {first[0].id: False}
+    assert found(gated, sampled=True) == found(reviewed, sampled=True)
+    assert first[0].id not in {finding.id for finding in gated.targets[0].findings}
 
 
 def test_a_few_refusals_of_everything_give_their_reason():

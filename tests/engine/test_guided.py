@@ -69,16 +69,18 @@ def test_it_learns_a_weakness_from_other_examples(labels_only):
 
 
 def test_a_belief_matches_the_gaussian_formula():
-    spread = Spread(np.array([1.0, 2, 1, 3]), np.array([0, 0, 1]), np.ones(3), np.arange(3.0))
-    covariance = np.diag(spread.own**2)
-    covariance[:3, :3] += (spread.slots[:, None] == spread.slots) + np.outer(
-        spread.gain, spread.gain
-    )
-    belief, row = Belief(spread), np.array([0.0, 1, 1, 1])
+    shared, gain = np.array([1.0, 1, 1, 0]), np.array([0.0, 1, 2, 0])
+    spread, slots = Spread(np.array([1.0, 2, 1, 3]), shared, gain), np.array([0, 0, 1, 2])
+    covariance = np.diag(spread.own**2) + np.outer(gain, gain)
+    covariance += (slots[:, None] == slots) * np.outer(shared, shared)
+    belief = Belief(spread, [slice(0, 2), slice(0, 2), slice(2, 3)], np.zeros(4))
+    rows, values = np.array([[0.0, 1, 1, 1], [1, 0, 0, 1]]), np.array([2.5, -1])
     belief.observe(Reading((1, 2), 0, 2.5, 0.5))
-    posterior = belief.posterior(np.zeros(4))
-    gain = covariance @ row / (row @ covariance @ row + 0.25)
-    expected = covariance - np.outer(gain, covariance @ row)
-    assert posterior.mean == pytest.approx(2.5 * gain)
-    assert posterior.variance == pytest.approx(expected.diagonal())
-    assert np.array([posterior.column(i) for i in (0, 1, 2, -1)]) == pytest.approx(expected)
+    belief.observe(Reading((0,), 0, -1, 0.5))
+    weights = covariance @ rows.T @ np.linalg.inv(rows @ covariance @ rows.T + 0.25 * np.eye(2))
+    expected = covariance - weights @ rows @ covariance
+    assert belief.mean == pytest.approx(weights @ values)
+    assert belief.variance == pytest.approx(expected.diagonal())
+    assert np.array([belief.column(i) for i in (0, 1, 2, -1)]) == pytest.approx(expected)
+    belief.expect(prior := np.array([0.5, -1, 2, -3]))
+    assert belief.mean == pytest.approx(prior + weights @ (values - rows @ prior))
