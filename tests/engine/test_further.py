@@ -74,7 +74,9 @@ def test_only_an_answer_that_is_not_firm_is_asked_again():
         target = Own(
             lambda query, firm=firm: Answer(Model().label(query.text), firm=firm),
             approximate=True,
+            identity=str(firm),
             pinned=True,
+            remote=False,
         )
         findings = audit(target, many_rows(80), examples=80, **TYPOS).targets[0].findings
         texts = [query.text for query in target.queries]
