@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from auditor.inference import devices, int8
+from auditor.inference import devices, int8, shortcuts
 from auditor.inference.attention import ignore_padding
 from auditor.inference.batches import Batcher, Encoded, select
 
@@ -88,8 +88,12 @@ def _lower(model: Any, pad_id: int | None, sample: Encoded) -> Runner | None:
     if not int8.available():
         return None
     twin = _twin(model).float()
-    runner = Runner(twin, Batcher.on(model.device, pad_id, exact=ignore_padding(twin)), "int8")
+    bert_like = ignore_padding(twin)
+    runner = Runner(twin, Batcher.on(model.device, pad_id, exact=bert_like), "int8")
     int8.quantize(twin, lambda: runner.logits(sample))
+    if bert_like:
+        shortcuts.end_with_first_token(twin)
+        shortcuts.use_onednn(model)
     return runner
 
 

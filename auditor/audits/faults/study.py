@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
@@ -125,7 +125,7 @@ class Study:
         if (name := example.id) not in self._known_edits:
             trial = self.trials.get(name) or self.run.trial_of(example)
             edits = (edit for edit in trial.space.edits if trial.allows((edit,)))
-            self._known_edits[name] = [(e, frozenset(self.causes(example, e))) for e in edits]
+            self._known_edits[name] = [(e, _as_set(self.causes(example, e))) for e in edits]
         return self._known_edits[name]
 
     @cached_property
@@ -159,6 +159,12 @@ class Study:
             if reply and reply.answer and reply.answer.label == trial.first.label:
                 for edit in edits:
                     self.learn(example, edit, False)
+
+
+@lru_cache(maxsize=20_000)
+def _as_set(causes: tuple[Cause, ...]) -> frozenset[Cause]:
+    """Most edits share their causes with edits of other texts, and so share one set."""
+    return frozenset(causes)
 
 
 def _chance_of_excess(tally: Tally, usual: float) -> float:
