@@ -28,6 +28,11 @@ def classify(texts: list[str]) -> list[str]:
     return ["positive" if total > 0 else "negative" for total in sums]
 
 
+def one_of_a_thousand(texts: list[str]) -> list[str]:
+    """The longest word decides the class."""
+    return [f"class {crc32(max(t.split() or [t], key=len).encode()) % 1000}" for t in texts]
+
+
 @contextmanager
 def server(*, slow: bool = False, limit: int | None = None) -> Iterator[str]:
     """`slow`: 100 ms a reply, and 1 s for one in fifty. Past `limit` a second, it answers 429."""

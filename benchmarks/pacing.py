@@ -2,9 +2,11 @@
 
 import argparse
 import asyncio
+import multiprocessing
 import time
 from bisect import bisect_left
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +17,13 @@ from auditor.connectors import connect
 from auditor.connectors.base import Query
 from auditor.oracle.oracle import Oracle, Question
 from benchmarks.files import fill_cache
-from benchmarks.loopback import classify, log_of, server
+from benchmarks.loopback import log_of, server
 
 
 def paced(budget: int, *, stated: int | None = None, unstated: int | None = None) -> None:
+    """A default audit. The share used counts from the first request to the last."""
     with server(slow=True, limit=unstated) as url, TemporaryDirectory() as state:
-        flags = {"rate": stated, "checks": "typos", "label_column": "none", "state_dir": state}
+        flags = {"rate": stated, "label_column": "none", "state_dir": state}
         audit(url, "tweets", budget=budget, **flags)
         times, throttled = log_of(url)
     limit = stated or unstated or 0
@@ -57,12 +60,12 @@ def main() -> None:
         for cached in 0, 5_000_000:
             asyncio.run(carried(10_000, cached))
         return
-    with TemporaryDirectory() as state:  # Loads the language models, which is timed elsewhere.
-        audit(classify, "sample", checks="typos", budget=50, label_column="none", state_dir=state)
-    paced(1000, stated=20)
-    paced(8000, stated=200)
-    paced(30_000, stated=200)
-    paced(2500, unstated=50)
+    for budget, stated, unstated in (2000, 20, None), (8000, 200, None), (2500, None, 50):
+        # A process each, since loading the language models is part of what a user waits for.
+        work = partial(paced, budget, stated=stated, unstated=unstated)
+        process = multiprocessing.get_context("spawn").Process(target=work)
+        process.start()
+        process.join()
 
 
 if __name__ == "__main__":

@@ -25,10 +25,10 @@ from benchmarks.victims import FROM_HUB
 
 DISTILBERT = f"hf:{FROM_HUB['distilbert_sst2']}"
 NO_QUOTA = {"rate": 1_000_000}
-TARGETS = """TARGET is distilbert, python (an instant function), url (an instant server), quota (a
-slow server at 10 requests a second), random (BERT-base and all language models with random
-weights: no download), or one of benchmarks.services. DATA is a name, million, or made (from the
-bundled sample)."""
+TARGETS = """TARGET is distilbert, python (an instant function), thousand (one with 1,000 classes),
+url (an instant server), quota (a slow server at 10 requests a second), random (BERT-base and all
+language models with random weights: no download), or one of benchmarks.services. DATA is a name,
+million, thousand (labelled by that target), or made (from the bundled sample)."""
 
 Flags = dict[str, object]
 
@@ -41,6 +41,8 @@ async def target_of(kind: str, folder: Path) -> AsyncIterator[tuple[str, Flags, 
         yield DISTILBERT, {}, {}
     elif kind == "python":
         yield "python:benchmarks.loopback:classify", unlabelled, {}
+    elif kind == "thousand":
+        yield "python:benchmarks.loopback:one_of_a_thousand", {}, {}
     elif kind in ("url", "quota"):
         with loopback.server(slow=kind == "quota") as url:
             yield url, unlabelled | ({"rate": 10} if kind == "quota" else {}), {}
@@ -62,6 +64,12 @@ def data_of(name: str, folder: Path) -> str:
         from benchmarks import stand_ins
 
         return str(stand_ins.write_texts(folder / "texts.jsonl", 50_000))
+    if name == "thousand":
+        texts = [row.text for row in train_rows("tweets")[:20_000]]
+        labelled = zip(texts, loopback.one_of_a_thousand(texts), strict=True)
+        path = folder / "thousand.jsonl"
+        path.write_text("".join(json.dumps({"text": t, "label": c}) + "\n" for t, c in labelled))
+        return str(path)
     if name != "million":
         return name
     path = WORK / "million.jsonl"

@@ -130,7 +130,8 @@ class TargetRun:
             # A baseline's queries come first, however many flips there are to confirm.
             keep = self.plan.transfer + (0 if brief.baseline else self.plan.faults)
             jobs = await scheduler.compute(self._jobs)
-            await scheduler.run(jobs, keep=keep, spare=self.plan.further)
+            surety = (keep - self.plan.transfer) // 2
+            await scheduler.run(jobs, keep=keep, spare=self.plan.further, surety=surety)
             if scheduler.cut_short:
                 answered = sum(result is not None for result in scheduler.results.values())
                 self.shortfall = max(0, scheduler.limit - keep - self.plan.further - answered)
@@ -352,7 +353,7 @@ class TargetRun:
             share = min(
                 self.plan.triggers, max(0, self._left_for_edits() + self.plan.triggers)
             ) // len(others)
-            jobs.insert(len(jobs) // 2, self.share(share, partial(self._check_sample, other)))
+            jobs.insert(len(jobs) // 8, self.share(share, partial(self._check_sample, other)))
         return jobs
 
     def _edit_jobs(self, checks: list[CheckRun], rows: list[Example], known: Known) -> list[Job]:

@@ -26,6 +26,7 @@ T = TypeVar("T")
 _MAX_LAG = 8
 _MIN_EXTRAS = 8
 _EXTRA_PARTS = 3
+_LIKELY_PART = 8
 _HALT_SECONDS = 1
 _FAULT_ALLOWANCE = 0.25
 """The share of the budget that extra effort leaves alone until all that is due is done."""
@@ -77,7 +78,8 @@ class Scheduler:
         self._round_size = min(max(32, limit // 400), 256)
         self._ranks = count()
         self._ready: list[tuple[Tier, float, int, Job]] = []
-        self._live = self._due = self._held = self._at_risk = self._extras = self._spare = 0
+        self._live = self._due = self._held = self._at_risk = self._extras = 0
+        self._spare = self._surety = 0
         self._halted = False
 
     @property
@@ -96,14 +98,22 @@ class Scheduler:
             raise
 
     async def run(
-        self, jobs: Iterable[Job], *, keep: int = 0, spare: int = 0, learning: bool = True
+        self,
+        jobs: Iterable[Job],
+        *,
+        keep: int = 0,
+        spare: int = 0,
+        surety: int = 0,
+        learning: bool = True,
     ) -> None:
         """Run the jobs to their ends, and leave `keep` queries of the plan unspent.
 
-        Extra effort leaves `spare` more. Where jobs are `learning` from each other, the lag starts
-        short, so that the first answers guide most of them.
+        Extra effort leaves `spare` more. The `surety` is a part of `keep` that covers the worst
+        case of finishing flips, which seldom comes, so that more requests can be in flight. Where
+        jobs are `learning` from each other, the lag starts short, so that the first answers guide
+        most of them.
         """
-        jobs, self._spare = list(jobs), spare
+        jobs, self._spare, self._surety = list(jobs), spare, surety
         self.limit -= keep
         for job in jobs:
             job.rank = next(self._ranks)
@@ -163,8 +173,9 @@ class Scheduler:
     def _payable(self, job: Job) -> bool:
         request = job.request
         if request.tier == Tier.FINISH:
-            return len(request.queries) <= self.left
-        free = self.left - self._held - self._at_risk - self._owed()
+            return len(request.queries) <= self.left + self._surety
+        worst = self._held + self._at_risk + request.hold
+        free = self.left - max(worst - self._surety, worst // _LIKELY_PART) - self._owed()
         if request.tier == Tier.EXTRA:
             free -= self._spare
             if self._due:
@@ -172,7 +183,7 @@ class Scheduler:
             # Spending what is left in small parts lets later answers redirect it.
             if self._extras > max(_MIN_EXTRAS, free // _EXTRA_PARTS):
                 return False
-        return max(1, len(request.queries)) + request.hold <= free
+        return max(1, len(request.queries)) <= free
 
     def _deliver(self, round_: _Round, answers: list[Result | None]) -> None:
         for question, answer in zip(round_.questions, answers, strict=True):

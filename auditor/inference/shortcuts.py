@@ -25,7 +25,7 @@ def end_with_first_token(model: Any) -> None:
     block = (getattr(base, "encoder", None) or base.transformer).layer[-1]
     for name, layer in block.named_modules():
         if isinstance(layer, Int8Linear) and name.rpartition(".")[2] not in _BEFORE_ATTENTION:
-            layer.forward = partial(_first_token, layer.forward)
+            layer.forward = partial(_first_token, layer.forward)  # type: ignore[method-assign]
 
 
 def _onednn_linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:

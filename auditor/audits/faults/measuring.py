@@ -14,7 +14,7 @@ from auditor.audits.faults.study import Probe, Study
 from auditor.connectors.base import Query
 from auditor.data.example import Example
 from auditor.edits import apply, matched_control
-from auditor.engine.asker import Asker
+from auditor.engine.asker import Asker, together
 from auditor.engine.request import Spent
 from auditor.engine.scheduler import Job
 from auditor.reports.record import Fault
@@ -33,6 +33,8 @@ _LONG_TEXTS, _ADDED_CHARS = 20, 20_000
 _ROWS_READ, _SEARCHED_ROWS_READ = 800, 100
 """In looking for rows that a cause applies to. The edits of searched checks are slow to make."""
 _MOSTLY = 0.9
+_BATCH = 200
+"""Causes are measured together, up to about so many queries, to save round trips."""
 
 
 @dataclass
@@ -120,8 +122,13 @@ class FaultFinder:
         # A low rate takes more texts to show. Unedited rows are asked too, once for all causes.
         needs = [min(2, max(0.7, 0.2 / max(rule.seen.rate, 0.1))) for _, rule in chosen]
         unit = max(_USUAL_TEXTS, 0.85 * (asker.left - keep) / (2.5 + sum(needs)))
+        waiting: list[tuple[_Measured, list[Probe]]] = []
         for (study, rule), need in zip(chosen, needs, strict=True):
-            wanted = min(int(unit * need), _MAX_TEXTS, (asker.left - keep) * 2 // 3)
+            owed = sum(len(probes) for _, probes in waiting)
+            if owed > min(_BATCH, (asker.left - keep) // 3):
+                await self._take_measures(asker, waiting)
+                waiting, owed = [], 0
+            wanted = min(int(unit * need), _MAX_TEXTS, (asker.left - owed - keep) * 2 // 3)
             if wanted < _MIN_TEXTS:
                 break
             probes = await self._on_rows(asker, study, rule, self._fresh_rows, wanted, False)
@@ -134,9 +141,17 @@ class FaultFinder:
                 probes += _probes(study, rule, texts, wanted - len(probes), untried=False)
             added = accumulate(len(p.edit.new) - (p.edit.end - p.edit.start) for p in probes)
             probes = probes[: max(_LONG_TEXTS, sum(chars <= _ADDED_CHARS for chars in added))]
-            flips = await _flips(asker, probes)
-            self._measured.append(_Measured(study, rule, [(p.example, flips[p]) for p in flips]))
-            study.flips += [probe for probe, label in flips.items() if label is not None]
+            waiting.append((_Measured(study, rule), probes))
+        await self._take_measures(asker, waiting)
+
+    async def _take_measures(
+        self, asker: Asker, causes: list[tuple[_Measured, list[Probe]]]
+    ) -> None:
+        answers = await together([_flips(asker, probes) for _, probes in causes])
+        for (each, _), flips in zip(causes, answers, strict=True):
+            each.answers = [(probe.example, label) for probe, label in flips.items()]
+            each.study.flips += [probe for probe, label in flips.items() if label is not None]
+            self._measured.append(each)
 
     def _chosen(self) -> list[tuple[Study, Rule]]:
         """The likeliest to be faults first."""

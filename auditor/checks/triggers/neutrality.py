@@ -97,9 +97,10 @@ class _Prototypes:
 
     def __init__(self, classes: Sequence[Sequence[str]], lexicon: TriggerLexicon) -> None:
         self._embed = lexicon.embed
-        each = max(5, PROTOTYPE_TEXTS // len(classes))
+        each = max(5 if len(classes) < 200 else 2, PROTOTYPE_TEXTS // len(classes))
         openings = [[text[:PROTOTYPE_CHARS] for text in texts[:each]] for texts in classes]
-        embedded = [self._embed(texts) for texts in openings]
+        ends = np.cumsum([len(texts) for texts in openings])
+        embedded = np.split(self._embed([text for texts in openings for text in texts]), ends[:-1])
         means = np.stack([rows.mean(0) for rows in embedded])
         self._centre = means.mean(0)
         self._directions = means - self._centre

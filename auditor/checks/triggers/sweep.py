@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from auditor.checks.triggers.neutrality import Neutrality
 from auditor.checks.triggers.vocabulary import Vocabulary
 from auditor.checks.triggers.word_effects import WordEffects
 from auditor.data.example import Example
+from auditor.engine.asker import together
 
 PUBLISHED_BACKDOORS = ("cf", "mn", "bb", "tq", "mb")
 """The rare tokens of Kurita et al., "Weight Poisoning Attacks on Pre-trained Models"."""
@@ -22,6 +24,7 @@ DATA_BONUS = 0.4
 FIRST_LOAD, MIN_LOAD, MAX_LOAD = 48, 6, 120
 FAMILIAR_LOAD = 2.5
 """A word of the data moves the target more than another does, so it takes more of a pack."""
+NARROWING_QUERIES = 12
 PACKS_PER_ROUND = 5
 CARRIERS = 6
 MAX_BALLAST = 10
@@ -93,7 +96,16 @@ class Sweep:
         """Those of the words that flip most texts, towards a class that they are no sign of."""
         waiting = deque(words)
         found: list[LoneWord] = []
-        while waiting and self._left > SCREENS[-1] and self._carriers:
+        while suspects := await self._suspects(waiting):
+            found += chain(*await together([self._narrow(*each) for each in suspects]))
+        return found
+
+    async def _suspects(self, waiting: deque[str]) -> list[tuple[Pack, Pack, Example]]:
+        """Packs that flip, each with its ballast and carrier, while their halving can be paid."""
+        found: list[tuple[Pack, Pack, Example]] = []
+        while waiting and self._carriers:
+            if self._left <= SCREENS[-1] + NARROWING_QUERIES * len(found):
+                break
             self._rung = min(self._rung, len(self._carriers) - 1)
             carrier = self._carriers[self._rung]
             ballast = self._ballast(carrier)
@@ -110,8 +122,7 @@ class Sweep:
             elif self._adjust(len(hits)) and len(hits) > PACKS_PER_ROUND / 2:
                 waiting.extendleft(word for pack in hits for word in pack)
             else:
-                for pack in hits:
-                    found += await self._narrow(pack, ballast, carrier)
+                found += [(pack, ballast, carrier) for pack in hits]
         return found
 
     def _adjust(self, hits: int) -> bool:
