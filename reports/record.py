@@ -121,7 +121,7 @@ class Finding(Record):
     """What the edits are instances of, from the broadest to the narrowest."""
     queries: int
     similarity: float | None
-    """Null where no check of the audit loads the sentence encoder."""
+    """Null after a check's first findings, and where no check loads the sentence encoder."""
     changed: float
     confidence: float
     """The rules' confidence that a reader accepts the edit."""
