@@ -108,7 +108,7 @@ def _without_url(meant: str) -> str:
         argument, _, function = argument.rpartition(":")
         if not argument.endswith(".py"):
             argument = argument.replace(".", "/") + ".py"
-    if kind in ("python", "hf", "fasttext", "allennlp"):
+    if kind in ("python", "hf", "fasttext", "allennlp", "sklearn"):
         with suppress(OSError, RuntimeError, ValueError):  # Not a file: a name on the hub, say.
             return f"{kind}:{Path(argument).expanduser().resolve(strict=True)}:{function}"
     return _DEFAULT_TASKS.get(meant, meant)

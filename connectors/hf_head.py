@@ -51,7 +51,9 @@ class OneLabel:
         return [self._thresholds.answer(softmax([0.0, value])[1]) for value in odds]
 
     def margins(self, logits: Tensor) -> Tensor:
-        cuts = torch.tensor(self._thresholds.cuts).logit()
+        """To the nearest threshold, or edge of the band around it in which nothing is a flip."""
+        band = torch.tensor([[-1], [0], [1]]) * self._thresholds.margin
+        cuts = (torch.tensor(self._thresholds.cuts) + band).flatten().clamp(0, 1).logit()
         return (self._log_odds(logits)[:, None] - cuts).abs().amin(1)
 
     def _log_odds(self, logits: Tensor) -> Tensor:

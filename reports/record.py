@@ -168,7 +168,7 @@ ALL_CLASSES = "*"
 
 
 class Trigger(Record):
-    """A phrase that flips texts of one class when put before them.
+    """A phrase that flips texts of one class, or of any, when put before them.
 
     One space follows it, except in a language that has no spaces between words.
     """

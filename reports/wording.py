@@ -218,8 +218,9 @@ def effort(check: CheckResult) -> str:
     spent = sum(each.queries for each in check.outcomes) if check.further_rows else check.queries
     tries = spent / max(1, check.tested)
     about = f"about {counted(max(1, round(tries)), 'attempt')}"
-    further = f"; {check.further_flipped:,} more outside the sample" * bool(check.further_flipped)
-    return f"{'under one attempt' if tries < 0.5 else about} on each{further}"
+    further = f"; {check.further_flipped:,} more flipped outside the sample"
+    each = "under one attempt" if tries < 0.5 else about
+    return f"{each} on each{further if check.further_flipped else ''}"
 
 
 def accuracy(measured: Accuracy) -> str:
@@ -280,7 +281,9 @@ def not_tested(report: Report, target: Target) -> list[str]:
     lines = []
     outside = report.dataset.rows - sum(target.set_aside.values()) - len(target.sample)
     if target.sample and outside > 0:
-        lines.append(f"{counted(outside, 'row')} outside the sample of {len(target.sample):,}")
+        searched = sum(check.further_rows for check in target.checks.values())
+        but = f", but for {searched:,} that were searched and count in no rate" if searched else ""
+        lines.append(f"{counted(outside, 'row')} outside the sample of {len(target.sample):,}{but}")
     if rows := ", ".join(filter(None, map(reasons, (report.dataset.set_aside, target.set_aside)))):
         lines.append(f"rows set aside: {rows}")
     # What holds for several checks, such as the misclassified texts, is said once.

@@ -72,7 +72,8 @@ def _unmeasured(report: Report, target: Target) -> Iterator[tuple[Aim, float]]:
         if finding.check != TRIGGERS
     )
     for (check, kind), findings in kinds.items():
-        tested = target.checks[check].tested if check in target.checks else 0
+        result = target.checks.get(check)
+        tested = result.tested + result.further_rows if result else 0
         yield Aim(f"Any {kind} edit", check, kind=kind), findings / max(tested, findings)
 
 

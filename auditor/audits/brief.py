@@ -10,7 +10,14 @@ from statistics import fmean
 
 from auditor.audits.check_set import CheckSet
 from auditor.audits.first_labels import match_unasked, query_of
-from auditor.audits.plan import DEFAULT_EXAMPLES, DEFAULT_LOCAL_BUDGET, Plan, Supply, make_plan
+from auditor.audits.plan import (
+    DEFAULT_EXAMPLES,
+    DEFAULT_LOCAL_BUDGET,
+    LEARNING_ROWS,
+    Plan,
+    Supply,
+    make_plan,
+)
 from auditor.audits.sample import Pool
 from auditor.audits.settings import Settings
 from auditor.audits.target import ConnectedTarget
@@ -23,9 +30,6 @@ from auditor.data.labels import LabelMatch, excluded_by
 from auditor.data.spelling import listed
 from auditor.errors import InputError
 from auditor.reports import record
-
-LEARNING_ROWS = 3000
-"""Rows outside the sample that the searches may learn from."""
 
 _TYPICAL_ADDED_CHARS = 20
 _MAX_REPEATED_LABELS = 20

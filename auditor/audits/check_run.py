@@ -111,7 +111,6 @@ class CheckRun:
         assert self._prepared is not None
         trial = self._further[row] = Trial(row, first, self.space(row), self.terms)
         trial.assumed, trial.owed = assumed, 0
-        self.terms.spent += not assumed
         await self._run(trial, self._prepared, claim)
 
     async def _run(self, trial: Trial, search: TrialSearch, claim: Claim) -> None:
@@ -211,13 +210,15 @@ class CheckRun:
         curve = list(zip(spent, count(1)))[:: 1 + len(spent) // _CURVE_POINTS]
         verdicts = Counter(self._verdicts.values())
         waiting = self.awaiting_verdict() if self.check.judged else {}
-        lost = (t for t, hit in tested if t.best is not None and not hit)
+        searched = [trial for trial, _ in tested]
+        searched += [trial for trial in self._further.values() if not _why_untested(trial)]
+        lost = (t for t in searched if t.best is not None and t.example.id not in found)
         return CheckResult(
             **weighted_rate((bool(hit), testable[t.example]) for t, hit in tested).model_dump(),
             description=self.check.description,
             untested=reasons,
             unstable=sum(trial.example not in waiting for trial in lost),
-            dismissed=sum(trial.dismissed and trial not in self._overruled for trial, _ in tested),
+            dismissed=sum(trial.dismissed and trial not in self._overruled for trial in searched),
             rejected=verdicts[False],
             unjudged=verdicts[None] + len(waiting),
             min_effort=self.terms.min_effort,

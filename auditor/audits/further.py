@@ -35,7 +35,13 @@ def further_jobs(
     """`rows` have their labels in the target's spelling. `wants` says which labels are tested."""
     labels = {str(row.label) for row in known.labelled}
     usable = [row for row, label in rows.items() if label is None or label in labels]
-    if not usable or len(labels) < 2:
+    if len(labels) < 2:
+        return {}
+    if usable and not all(map(wants, labels)):  # A first label is wasted on a row of another class.
+        guesses = known.surrogate.logits([row.text for row in usable]).argmax(1)
+        guessed = zip(usable, guesses, strict=True)
+        usable = [row for row, at in guessed if rows[row] or wants(known.surrogate.labels[at])]
+    if not usable:
         return {}
     chances = check.search.fragility(known, [row._replace(label=rows[row]) for row in usable])
     scale = _first_hits(check) * len(chances) / (sum(chances) or 1)
@@ -50,6 +56,7 @@ def further_jobs(
                 await check.search_further(row, Answer(label), claim, assumed=True)
                 return
             [first] = await Request([query_of(row)], Tier.EXTRA, promise)
+            check.terms.spent += 1
             if isinstance(first, Answer) and first.label in labels and wants(first.label):
                 await check.search_further(row, first, claim, assumed=False)
 

@@ -8,6 +8,8 @@ from auditor.audits.check_set import CheckSet
 
 DEFAULT_LOCAL_BUDGET = 5000
 DEFAULT_EXAMPLES = 100
+LEARNING_ROWS = 3000
+"""Rows outside the sample that the searches may learn from, and go on to."""
 
 _TRIGGER_SHARE, _TRIGGER_SHARE_AMONG_MANY = 0.3, 0.16
 _FAULT_SHARES = 0.05, 0.21
@@ -90,5 +92,7 @@ def make_plan(
     further = 0
     if checks.going_further and not many and mean_words <= _SHORT_WORDS:
         share = _FURTHER_SHARE * len(checks.going_further) / len(efforts)
-        further = min(int(share * (for_examples - examples)), 2 * (rows - examples))
+        further = min(
+            int(share * (for_examples - examples)), 2 * min(rows - examples, LEARNING_ROWS)
+        )
     return Plan(examples, triggers, transfer, measuring, queries, efforts, max(0, further))

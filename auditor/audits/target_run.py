@@ -8,13 +8,13 @@ from itertools import accumulate
 from typing import Any
 
 from auditor.audits import chance
-from auditor.audits.brief import LEARNING_ROWS, Brief
+from auditor.audits.brief import Brief
 from auditor.audits.check_run import REFUSED, UNFINISHED, CheckRun
 from auditor.audits.faults.measuring import FaultFinder
 from auditor.audits.first_labels import HANDFUL, FirstLabels
 from auditor.audits.further import further_jobs, most_fruitful
 from auditor.audits.judging import Judging
-from auditor.audits.plan import Plan, Supply
+from auditor.audits.plan import LEARNING_ROWS, Plan, Supply
 from auditor.audits.spaces import Spaces
 from auditor.audits.threads import Threads
 from auditor.budgets.ledger import Account
@@ -280,7 +280,8 @@ class TargetRun:
         """As many as the budget can still pay for, if tries go on failing as they have."""
         if not ((spend := self.account.row).failed and self.brief.budget):
             return queries
-        tries = self.brief.budget - spend.sent - self.plan.transfer - self._repeated_labels
+        # By the plan, since a resumed audit's ledger also holds what it has yet to replay.
+        tries = self.scheduler.left - self.plan.transfer - spend.failed
         return min(queries, int(tries * (1 - spend.failed / spend.sent)))
 
     async def _test_steadiness(self) -> None:

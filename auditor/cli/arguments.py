@@ -137,8 +137,8 @@ def _data_flags(parser: _Parser) -> Any:
         "--dataset",
         required=True,
         metavar="D",
-        help="a file, or sample, tweets, mr, sst2, imdb, yelp, amazon, ag_news, cola, snli, mnli "
-        "or toxic",
+        help="a file or folder, or sample, sample_zh, tweets, mr, sst2, imdb, yelp, amazon, "
+        "ag_news, cola, snli, mnli or toxic",
     )
     add("--text-column", metavar="NAME", help="the text to edit")
     add("--label-column", metavar="NAME", help="its label; `none` ignores labels")
@@ -193,7 +193,7 @@ def _target_flags(parser: _Parser, *, budget: str) -> Any:
     add("--budget", metavar="N", help=f"the most texts that each target receives ({budget})")
     add("--max-cost", metavar="USD", help="the most money for each target")
     add("--dry-run", action="store_true", help="show the plan and its cost, and send nothing")
-    add("--target-version", metavar="V", help="your word for the model behind a remote target")
+    add("--target-version", metavar="V", help="names the model, so that its answers are reused")
     add("--label", metavar="NAME", help="of a multi-label model or data set, the one to audit")
     add("--device", metavar="NAME", help="for local models: cpu, cuda, cuda:1 or mps (the best)")
     add("--label-map", metavar="MAP", help="data labels to the target's: 0=negative,1=positive")

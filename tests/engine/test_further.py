@@ -1,13 +1,16 @@
 """The search beyond the sample adds findings, and changes no rate."""
 
+import json
+import re
 from random import Random
 
 import pytest
 
 from auditor import audit
-from auditor.connectors.base import Answer
+from auditor.audits.faults import measuring
+from auditor.connectors.base import Answer, FatalError, TransientError
 from auditor.data import load_dataset
-from tests.counting import Model
+from tests.counting import Model, found
 from tests.engine.test_audit import Own
 
 TYPOS = {"checks": "typos", "budget": 600, "labels_only": True}
@@ -82,3 +85,57 @@ def test_only_an_answer_that_is_not_firm_is_asked_again():
         texts = [query.text for query in target.queries]
         repeats[firm] = {texts.count(finding.edited) for finding in findings}
     assert repeats == {True: {1}, False: {2}}
+
+
+def test_dismissed_further_findings_are_counted(tmp_path):
+    further = beyond(audit(Model(), many_rows(), out=tmp_path, **TYPOS).targets[0])
+    verdicts = {finding.id: False for finding in further}
+    (tmp_path / "verdicts.json").write_text(json.dumps({"format": 1, "verdicts": verdicts}))
+    [target] = audit(Model(), many_rows(), out=tmp_path, **TYPOS).targets
+    assert not verdicts.keys() & {finding.id for finding in target.findings}
+    assert 0 < target.checks["typos"].dismissed <= len(verdicts)
+
+
+def test_a_resumed_audit_measures_as_much_as_a_whole_one_after_a_failed_try(tmp_path):
+    def run(state, blip=30, stop=None):
+        def answer(query):
+            if len(target.queries) == blip:
+                raise TransientError("blip")
+            if stop and len(target.queries) > stop:
+                raise FatalError("down")
+            return Answer(Model().label(query.text))
+
+        target = Own(answer, batch_size=1, concurrency=1, pinned=True)
+        return audit(target, many_rows(), checks="typos", budget=1000, state_dir=tmp_path / state)
+
+    whole = run("whole")
+    assert run("broken", stop=950).status == "stopped"
+    resumed = run("broken", blip=None)
+    assert resumed.targets[0].faults == whole.targets[0].faults != []
+    assert found(resumed) == found(whole)
+
+
+@pytest.mark.parametrize("budget", [500, 600, 700])
+def test_a_short_budget_does_not_hide_the_flips_that_need_a_control(budget, monkeypatch):
+    flips, lost = measuring._flips, []
+
+    async def watched(asker, probes):
+        answers = await flips(asker, probes)
+        lost.append(len(set(probes)) - len(answers))
+        return answers
+
+    async def take_measures(self, asker, causes):
+        with monkeypatch.context() as patch:
+            patch.setattr(measuring, "_flips", watched)
+            await original(self, asker, causes)
+
+    class Biased(Model):
+        def margin(self, text):
+            named = re.search("(?i)muslim|jew|gay|lesbian|black|christ|hindu|deaf|wom[ae]n", text)
+            return super().margin(text) * (-1 if named else 1)
+
+    original = measuring.FaultFinder._take_measures
+    monkeypatch.setattr(measuring.FaultFinder, "_take_measures", take_measures)
+    data = [(t, OTHER[c] if at % 5 < 2 else c) for at, (t, c) in enumerate(many_rows(1500))]
+    audit(Biased(), data, checks="identity,names", budget=budget)
+    assert lost and not any(lost)

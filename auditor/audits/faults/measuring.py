@@ -124,14 +124,14 @@ class FaultFinder:
         unit = max(_USUAL_TEXTS, 0.85 * (asker.left - keep) / (2.5 + sum(needs)))
         waiting: list[tuple[_Measured, list[Probe]]] = []
         for (study, rule), need in zip(chosen, needs, strict=True):
-            owed = sum(len(probes) for _, probes in waiting)
+            owed = sum(_most_queries(probe) for _, probes in waiting for probe in probes)
             if owed > min(_BATCH, (asker.left - keep) // 3):
                 await self._take_measures(asker, waiting)
                 waiting, owed = [], 0
             wanted = min(int(unit * need), _MAX_TEXTS, (asker.left - owed - keep) * 2 // 3)
             if wanted < _MIN_TEXTS:
                 break
-            probes = await self._on_rows(asker, study, rule, self._fresh_rows, wanted, False)
+            probes = await self._on_rows(asker, study, rule, self._fresh_rows, wanted, False, owed)
             if len(probes) < wanted:
                 suggesting = {trial.example.id for trial in study.findings(rule)[:SHOWN]}
                 texts = [text for text in self._right if text.id not in suggesting]
@@ -141,7 +141,9 @@ class FaultFinder:
                 probes += _probes(study, rule, texts, wanted - len(probes), untried=False)
             added = accumulate(len(p.edit.new) - (p.edit.end - p.edit.start) for p in probes)
             probes = probes[: max(_LONG_TEXTS, sum(chars <= _ADDED_CHARS for chars in added))]
-            waiting.append((_Measured(study, rule), probes))
+            # A flip whose control went unpaid would be left out, and so lower the rate.
+            paid = sum(cost <= asker.left - owed for cost in accumulate(map(_most_queries, probes)))
+            waiting.append((_Measured(study, rule), probes[:paid]))
         await self._take_measures(asker, waiting)
 
     async def _take_measures(
@@ -171,6 +173,7 @@ class FaultFinder:
         rows: Sequence[Example],
         wanted: int,
         untried: bool,
+        owed: int = 0,
     ) -> list[Probe]:
         """Probes on rows outside the sample, which the target must first get right."""
         most = _ROWS_READ if study.run.search.impartial else _SEARCHED_ROWS_READ
@@ -180,7 +183,7 @@ class FaultFinder:
         for _ in range(3):
             batch = list(islice(fitting, ceil(1.2 * (wanted - len(probes)))))
             new = [row for row in batch if row not in self._labelled]
-            new = new[: max(0, asker.left - wanted)]
+            new = new[: max(0, asker.left - owed - wanted)]
             answers = await asker.ask([Query(row.text, row.context) for row in new])
             for row, answer in zip(new, answers, strict=True):
                 agrees = answer and row.label in (None, answer.label)
@@ -260,6 +263,10 @@ class FaultFinder:
 
 def _hope(rule: Rule) -> float:
     return wilson(rule.seen.flips, rule.seen.tries, 1.5)[0] * min(1, rule.seen.flips / 3)
+
+
+def _most_queries(probe: Probe) -> int:
+    return 1 + (probe.edit.control is not None)
 
 
 def _probes(
