@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 from math import ceil
 from random import Random
 from statistics import NormalDist
+from typing import NamedTuple
 
 from auditor.audits.check_run import CheckRun
 from auditor.audits.faults.rules import Rule
@@ -22,11 +23,11 @@ from auditor.stats import rate_of, wilson
 
 SHOWN = 3
 """Findings that a fault should have."""
-_CHOOSING_SHARE, _SHOWING_SHARE = 0.3, 0.06
+_SHOWING_SHARE = 0.06
 _ROUNDS = 4
 _STEP = 6
 _WORTH_ASKING = 0.004
-_MIN_TEXTS, _USUAL_TEXTS, _MAX_TEXTS = 12, 29, 400
+_MIN_TEXTS, _MAX_TEXTS = 12, 400
 _FEWEST_ANSWERS = 4
 _LONG_TEXTS, _ADDED_CHARS = 20, 20_000
 """A cause that adds so many characters in all is measured on no more texts than that."""
@@ -35,6 +36,20 @@ _ROWS_READ, _SEARCHED_ROWS_READ = 800, 100
 _MOSTLY = 0.9
 _BATCH = 200
 """Causes are measured together, up to about so many queries, to save round trips."""
+
+
+class _Spending(NamedTuple):
+    choosing: float
+    """The part of the share that goes to choosing causes."""
+    usual_texts: int
+    """For measuring a cause that flips one text in five."""
+    most_need: float
+    """How many times as many a rarer one may get."""
+
+
+_AMPLE, _SPARING = _Spending(0.3, 29, 2), _Spending(0.1, 18, 1)
+_AMPLE_QUERIES = 60
+"""For each check. With fewer, many causes measured roughly name more than a few measured well."""
 
 
 @dataclass
@@ -70,10 +85,11 @@ class FaultFinder:
 
     async def run(self, asker: Asker) -> None:
         whole = asker.left
+        spending = _AMPLE if whole >= _AMPLE_QUERIES * len(self._studies) else _SPARING
         try:
             for _ in range(_ROUNDS):
-                await self._settle_doubts(asker, int(whole * _CHOOSING_SHARE / _ROUNDS))
-            await self._measure(asker, int(whole * _SHOWING_SHARE))
+                await self._settle_doubts(asker, int(whole * spending.choosing / _ROUNDS))
+            await self._measure(asker, int(whole * _SHOWING_SHARE), spending)
             await self._look_for_findings(asker)
         except Spent:  # Failed tries or a cap came first. The likeliest causes went before.
             self.finished = bool(self._measured)
@@ -116,12 +132,13 @@ class FaultFinder:
         for (study, example, edit), label in (await _flips(asker, probes)).items():
             study.learn(example, edit, label is not None)
 
-    async def _measure(self, asker: Asker, keep: int) -> None:
+    async def _measure(self, asker: Asker, keep: int, spending: _Spending) -> None:
         """The number of texts is fixed before any is asked, so that no rate is flattered."""
         chosen = self._chosen()
         # A low rate takes more texts to show. Unedited rows are asked too, once for all causes.
-        needs = [min(2, max(0.7, 0.2 / max(rule.seen.rate, 0.1))) for _, rule in chosen]
-        unit = max(_USUAL_TEXTS, 0.85 * (asker.left - keep) / (2.5 + sum(needs)))
+        rates = (max(rule.seen.rate, 0.1) for _, rule in chosen)
+        needs = [min(spending.most_need, max(0.7, 0.2 / rate)) for rate in rates]
+        unit = max(spending.usual_texts, 0.85 * (asker.left - keep) / (2.5 + sum(needs)))
         waiting: list[tuple[_Measured, list[Probe]]] = []
         for (study, rule), need in zip(chosen, needs, strict=True):
             owed = sum(_most_queries(probe) for _, probes in waiting for probe in probes)
