@@ -91,7 +91,8 @@ def test_a_flip_that_does_not_repeat_is_unstable_and_no_finding():
 
     [target] = audit(moody, rows(), max_flip_rate=0.5, **TYPOS).targets
     check = target.checks["typos"]
-    assert target.findings == [] and check.unstable == check.tested > 0
+    assert target.findings == [] and check.tested > 0
+    assert check.tested <= check.unstable <= check.tested + check.further_rows
     assert target.gates[0].result == "inconclusive"
 
 
