@@ -16,8 +16,7 @@ PERPLEXITY_CHARS = 6000
 """GPT-2 is slow, so only the first findings, up to this much text, are measured."""
 SIMILARITY_CHARS = 30_000
 """The same for the encoder, unless the search aims at similarity."""
-_EMBEDDED_CHARS = 400
-"""Of a long text, only the passages with an edit are embedded."""
+_EDITED_PASSAGE_CHARS = 400
 _BATCH = 32
 
 
@@ -50,7 +49,7 @@ class Findings:
         self._wait()
         batch, self._waiting = self._waiting, []
         if batch and self._similarity_chars > 0:
-            self._similarity_chars -= sum(min(len(f.edited), _EMBEDDED_CHARS) for *_, f in batch)
+            self._similarity_chars -= sum(_embedded_chars(finding) for *_, finding in batch)
             self._measuring = self._aside.submit(self._measure, batch)
         else:
             self._measured += [finding for _, _, finding in batch]
@@ -110,3 +109,9 @@ def _unmeasured(check: EditCheck, trial: Trial, edits: Edits) -> Finding:
         confidence=space.confidence(edits),
         minimal=trial.minimal,
     )
+
+
+def _embedded_chars(finding: Finding) -> int:
+    """Of a long text, only the passages with an edit are embedded, and all that was added."""
+    length = len(finding.original)
+    return min(length, _EDITED_PASSAGE_CHARS) + max(0, len(finding.edited) - length)
