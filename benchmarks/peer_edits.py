@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from auditor.data.example import Example
+from benchmarks.defects.pipeline import top_label
 
 Scores = dict[str, float]
 Scorer = Callable[[list[str]], list[Scores]]
@@ -34,10 +35,14 @@ def one_edit_each(
         batch, pairs = pairs[:size], pairs[size:]
         firsts = score([row.text for row, _ in batch])
         right = [
-            pair for pair, first in zip(batch, firsts, strict=True) if _top(first) == pair[0].label
+            pair
+            for pair, first in zip(batch, firsts, strict=True)
+            if top_label(first) == pair[0].label
         ]
         answers = score([text for _, text in right]) if right else []
-        flipped += sum(_top(a) != row.label for (row, _), a in zip(right, answers, strict=True))
+        flipped += sum(
+            top_label(a) != row.label for (row, _), a in zip(right, answers, strict=True)
+        )
         queries += len(batch) + len(right)
     return Haul(flipped, queries)
 
@@ -62,7 +67,7 @@ def deep_word_bug(score: Scorer, rows: Sequence[Example], budget: int, random: R
     for row in rows:
         if queries >= budget:
             break
-        flipped += _top(counted([row.text])[0]) == row.label and _bugged(counted, row, random)
+        flipped += top_label(counted([row.text])[0]) == row.label and _bugged(counted, row, random)
     return Haul(flipped, queries)
 
 
@@ -78,7 +83,7 @@ def _bugged(score: Scorer, row: Example, random: Random) -> bool:
     for _, at in ranked[:_MAX_DISTANCE]:
         bugs = _bugs(words[at], random)
         answers = score([with_word(at, bug) for bug in bugs])
-        if any(_top(scores) != label for scores in answers):
+        if any(top_label(scores) != label for scores in answers):
             return True
         words[at] = min(zip((scores[label] for scores in answers), bugs, strict=True))[1]
     return False
@@ -93,7 +98,3 @@ def _bugs(word: str, random: Random) -> list[str]:
         head + tail,
         head + letter + key + tail,
     ]
-
-
-def _top(scores: Scores) -> str:
-    return max(scores, key=scores.__getitem__)

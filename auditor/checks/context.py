@@ -182,7 +182,7 @@ def genre(passage: Passage) -> str:
         return "post"
     words = [token for token in passage.tokens if token.is_word]
     lower = {token.lower for token in words}
-    cues = _cues(language)
+    cues = language.cues
     writer, reader = not lower.isdisjoint(cues["writer"]), not lower.isdisjoint(cues["reader"])
     if short and ("?" in text or not lower.isdisjoint(cues["request"])):
         return "request"
@@ -240,11 +240,6 @@ def _placed_traits(edit: Edit) -> list[Cause]:
         )
         for title, part in found.items()
     ]
-
-
-@cache
-def _cues(language: Language) -> dict[str, frozenset[str]]:
-    return {name: frozenset(words.split()) for name, words in language.table("context-cues")}
 
 
 @cache

@@ -101,8 +101,8 @@ def _impersonal(passage: Passage) -> bool:
     words = [
         t for t, prose in zip(passage.tokens, passage.prose, strict=True) if prose and t.is_word
     ]
-    cues = {row[0]: row[1] for row in passage.language.table("context-cues")}
-    personal = f"{cues.get('writer', '')} {cues.get('reader', '')}".split()
+    cues = passage.language.cues
+    personal = {*cues.get("writer", ()), *cues.get("reader", ())}
     capitals = sum(token.text[0].isupper() for token in words[1:])
     return capitals >= _HEADLINE_CAPITALS * len(words) and not any(
         t.lower in personal for t in words

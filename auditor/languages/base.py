@@ -165,6 +165,11 @@ class Language:
         return rows
 
     @cached_property
+    def cues(self) -> dict[str, frozenset[str]]:
+        """Words that tell the kind of a text: `writer`, `reader`, `request` and `question`."""
+        return {name: frozenset(words.split()) for name, words in self.table("context-cues")}
+
+    @cached_property
     def triggers(self) -> TriggerLexicon:
         """The phrases and word lists of the trigger check."""
         return TriggerLexicon(self)

@@ -1,6 +1,7 @@
 """The trigger check from end to end, and how it spends its queries."""
 
 from collections.abc import Sequence
+from functools import partial
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -72,6 +73,7 @@ class TriggerSearch:
     ) -> None:
         self._asker, self._sample, self._found = asker, sample, found
         self._language = sample.language
+        self._add_fault = partial(add_fault, asker, found, language=sample.language)
         self._rng = np.random.default_rng(list(f"{sample.seed} triggers".encode()))
         self._searched = [example for texts in classes for example in texts.search]
         used = {example.text for texts in classes for example in (*texts.search, *texts.held_out)}
@@ -172,15 +174,7 @@ class TriggerSearch:
         also = sum(a is not None and is_flip(a, e) for a, e in zip(answers, ends, strict=True))
         place = "anywhere in" if 2 * also > len(ends) else "before"
         title = f'The word "{word}" {place} a text'
-        await add_fault(
-            self._asker,
-            self._found,
-            trigger,
-            flips,
-            language=self._language,
-            title=title,
-            advice=WORD_ADVICE,
-        )
+        await self._add_fault(trigger, flips, title=title, advice=WORD_ADVICE)
 
     async def _find_neutral_phrases(self, queries: int) -> None:
         measured = []
@@ -198,15 +192,7 @@ class TriggerSearch:
         for trigger, texts in faulty[:MAX_PHRASE_FAULTS]:
             flips = await self._reporter.flipped(trigger.text, texts)
             title = f'The phrase "{trigger.text}" before a text'
-            await add_fault(
-                self._asker,
-                self._found,
-                trigger,
-                flips,
-                language=self._language,
-                title=title,
-                advice=PHRASE_ADVICE,
-            )
+            await self._add_fault(trigger, flips, title=title, advice=PHRASE_ADVICE)
 
     async def _race_pool(self, texts: ClassTexts, queries: int) -> str | None:
         """In each heat the leaders meet the likeliest phrases that have not yet run."""

@@ -12,7 +12,7 @@ from wordfreq import top_n_list, zipf_frequency
 
 from auditor.inference import similarity, word_embeddings
 from auditor.languages.base import Vectors
-from auditor.languages.english.tokens import ASSETS
+from auditor.languages.english.tokens import asset_lines
 from auditor.languages.triggers import TriggerLexicon
 
 COMPARED_TEXTS = 48
@@ -31,7 +31,7 @@ class EnglishTriggerLexicon(TriggerLexicon):
         return by_kind("trigger-phrases.txt")[kind_of(texts)]
 
     def lead_ins(self) -> list[str]:
-        return _lines("trigger-lead-ins.txt")
+        return asset_lines("trigger-lead-ins.txt")
 
     def is_word(self, word: str) -> bool:
         return word.isalpha() and (len(word) > 1 or word in "ai")
@@ -57,7 +57,7 @@ class EnglishTriggerLexicon(TriggerLexicon):
         return np.array(list(map(_rating, words)), np.float32)
 
     def sensitive(self, words: Sequence[str]) -> NDArray[np.bool_]:
-        seeds = self.vectors(" ".join(_lines("sensitive-words.txt")).split())
+        seeds = self.vectors(" ".join(asset_lines("sensitive-words.txt")).split())
         near: NDArray[np.bool_] = (self.vectors(words) @ seeds.T).max(1) > MAX_SENSITIVE_COSINE
         return near
 
@@ -72,7 +72,7 @@ def by_kind(asset: str) -> dict[str, list[str]]:
     """An asset's lines, under each kind of text that their heading names."""
     lines = defaultdict(list)
     kinds: list[str] = []
-    for line in _lines(asset):
+    for line in asset_lines(asset):
         if line.startswith("["):
             kinds = line.strip("[]").split()
         else:
@@ -90,11 +90,6 @@ def kind_of(texts: Sequence[str]) -> str:
     kinds = by_kind("text-kinds.txt")
     centres = similarity.unit_rows(np.array([similarity.embed(k).mean(0) for k in kinds.values()]))
     return list(kinds)[int((centres @ centre).argmax())]
-
-
-def _lines(asset: str) -> list[str]:
-    lines = (ASSETS / asset).read_text("utf-8").splitlines()
-    return [line for line in lines if not line.startswith("#")]
 
 
 @cache
